@@ -4,7 +4,6 @@ from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from golem.absence import Digest
 from golem.alerts import AlertRequest, Alerts, Setup
 from golem.flags import Flag, Flagged
 from golem.fleet import Fleet
@@ -17,6 +16,7 @@ from golem.past import Past
 from golem.queries import Answer, Query
 from golem.receipts import Receipt
 from golem.signin import NewGolem, Progress, SignInOptions, SignInRequest
+from golem.timeline import Timeline, TimelineQuery
 from golem.view import GolemKey, GolemView, Listing
 from golem.wallet import WalletHoldings, WalletRequest
 
@@ -90,8 +90,8 @@ class Host(Protocol):
     def fleet(self) -> Answer[Fleet]:
         """All of this user's Golems, worst first. The answer is new about once a second."""
 
-    def digest(self, since: float) -> Answer[Digest]:
-        """What happened to this user's Golems since then."""
+    def timeline(self, query: TimelineQuery) -> Answer[Timeline]:
+        """What happened to this user's Golems in a period."""
 
     async def past(self, at: float) -> Answer[Past]:
         """All of this user's Golems as they stood then."""

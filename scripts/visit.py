@@ -12,9 +12,9 @@ from app.canvas.cells import Cells, Glyphs
 from app.canvas.text import lines_of
 from app.frames.capabilities import Capabilities
 from app.shell.shell import Shell
-from golem.absence import Digest
 from golem.flags import Flagged
 from golem.queries import Answer, Query, Status
+from golem.timeline import Timeline, TimelineQuery
 from golem.view import GolemKey
 from golem.wallet import WalletHoldings
 from scripts.frame_recorder import FrameRecorder
@@ -35,8 +35,8 @@ class WatchedHost(ViewerHost):
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         return self._noting(super().read, key, query)
 
-    def digest(self, since: float) -> Answer[Digest]:
-        return self._noting(super().digest, since)
+    def timeline(self, query: TimelineQuery) -> Answer[Timeline]:
+        return self._noting(super().timeline, query)
 
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
         return self._noting(super().wallet, key)

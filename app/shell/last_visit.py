@@ -6,9 +6,11 @@ from typing import Final
 from app import words
 from app.host import Host
 from app.panes.pane import ViewerState
-from app.screens.fleet.since import tally
+from app.screens.fleet.happenings import tally
+from app.screens.fleet.since import absence_since
 from golem.queries import Status
 from golem.state import Urgency
+from golem.state.kinds import Money
 
 NOTE: Final = "here-at"
 LEAST_VISIT_SECONDS: Final = 30  # a shorter look, or a dropped line, must not wipe the night's news
@@ -36,9 +38,9 @@ class LastVisit:
         if in_fleet or came_at - self.left_at < LEAST_ABSENCE_SECONDS:
             self._told = True
             return
-        answer = viewer_state.host.digest(self.left_at)
+        answer = viewer_state.host.timeline(absence_since(self.left_at))
         self._told = answer.status is not Status.LOADING
         if answer.value and answer.value.counts:
             news = "".join(span.text for span in tally(answer.value))
-            lead = answer.value.money.after("Since you left")
+            lead = (answer.value.money or Money.REAL).after("Since you left")
             viewer_state.actions.toast(f"{lead}: {news}. 0, then 2, lists them.", Urgency.HIGH)

@@ -1,14 +1,13 @@
-"""The fleet and its digest, worked out once for all the sessions of a user, and answered from memory."""
+"""The fleet and its timelines, worked out once for all the sessions of a user, and answered from memory."""
 
 import time
 from dataclasses import dataclass
 from typing import Final
 
-from golem.absence import Digest
 from golem.alerts import Alerts
 from golem.fleet import Fleet, assess, totals, worst_first
 from golem.queries import Answer, Status
-from golem.state.kinds import Money
+from golem.timeline import Timeline, TimelineQuery
 from golem.view import Listing
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -16,13 +15,15 @@ from service.alerts.cache import AlertCache
 from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
-from service.fleet.digest import gather
+from service.fleet.timeline import read_timeline
 from service.pool.pool import Pool
 
 FLEET_SECONDS: Final = 0.5
-DIGEST_SECONDS: Final = 30.0
+TIMELINE_SECONDS: Final = 10.0
+REST_FACTOR: Final = 100  # a timeline that is costly to read is read less often
+MAX_REST_SECONDS: Final = 60.0
 FORGET_SECONDS: Final = 120.0
-MAX_DIGESTS: Final = 512
+MAX_TIMELINES: Final = 512
 
 Roster = tuple[Listing, ...]
 
@@ -35,18 +36,19 @@ class _Ranked:
 
 
 @dataclass
-class _Digested(CacheEntry[Digest]):
+class _Gathered(CacheEntry[Timeline]):
     roster: Roster
+    caller: Caller  # the latest to ask
 
 
 class Overview:
-    """Caches each user's fleet and digest with their roster, which a change of grant or key replaces."""
+    """Caches each user's fleet and timelines with their roster, which a change of grant or key replaces."""
 
     def __init__(self, core: Core, pool: Pool, alert_cache: AlertCache) -> None:
         self._core, self._pool, self._alert_cache = core, pool, alert_cache
         self._ranked: dict[tuple[int, int], _Ranked] = {}
         self._tasks = Tasks()
-        self._digests = RefreshingCache(self._gather, self._tasks, MAX_DIGESTS)
+        self._timelines = RefreshingCache(self._gather, self._tasks, MAX_TIMELINES)
 
     async def stop(self) -> None:
         await self._tasks.stop()
@@ -71,32 +73,28 @@ class Overview:
         )
         return Answer(Status.READY, Fleet(members, totals(one.stake for one in members)), now)
 
-    def digest(self, caller: Caller, since: float) -> Answer[Digest]:
-        roster, who = self._core.access.roster(caller), (caller.user_id, since)
-        if (kept := self._digests.get(who)) is None:
-            self._digests.drop_idle(FORGET_SECONDS)
+    def timeline(self, caller: Caller, query: TimelineQuery) -> Answer[Timeline]:
+        roster, who = self._core.access.roster(caller), (caller.user_id, query)
+        if (kept := self._timelines.get(who)) is None:
+            self._timelines.drop_idle(FORGET_SECONDS)
         elif kept.roster is not roster and not _same_golems(kept.roster, roster):
-            self._digests.drop(who)
-        return self._digests.ask(who, lambda: _Digested(roster)).answer
+            self._timelines.drop(who)
+        kept = self._timelines.ask(who, lambda: _Gathered(roster, caller))
+        kept.caller = caller
+        return kept.answer
 
-    def _money_of(self, listing: Listing) -> Money:
-        view = self._pool.view(listing.key)
-        return Money.of(listing.simulated, view is not None and view.state.paper)
-
-    async def _gather(self, who: tuple[int, float], kept: _Digested) -> None:
-        kinds = {listing.key: self._money_of(listing) for listing in kept.roster}
-        money = min(kinds.values(), key=list(Money).index, default=Money.SIMULATED)
-        keys = [key for key, kind in kinds.items() if kind is money]
+    async def _gather(self, who: tuple[int, TimelineQuery], kept: _Gathered) -> None:
+        began = time.monotonic()
         try:
             if kept.answer.value is None:
-                await self._pool.flush(keys)
-            views = {key: view for key in keys if (view := self._pool.view(key))}
-            digest = await gather(self._core.database, views, *who, money=money)
-            kept.answer = Answer(Status.READY, digest, time.time())
+                await self._pool.flush([listing.key for listing in kept.roster])
+            timeline = await read_timeline(self._core, self._pool, kept.caller, who[1])
+            kept.answer = Answer(Status.READY, timeline, time.time())
         except StoreError as error:
             kept.answer = Answer(Status.FAILED, kept.answer.value, kept.answer.at, str(error))
         finally:
-            kept.due_at = time.monotonic() + DIGEST_SECONDS
+            ended = time.monotonic()
+            kept.due_at = ended + min(max((ended - began) * REST_FACTOR, TIMELINE_SECONDS), MAX_REST_SECONDS)
 
 
 def _same_golems(one: Roster, other: Roster) -> bool:

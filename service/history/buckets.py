@@ -78,6 +78,14 @@ _read_unread = msgspec.json.Decoder(_RawBucket).decode
 _read_tally = msgspec.json.Decoder(BucketStats).decode
 
 
+def mean_in(body: str, figure: str) -> float | None:
+    """The mean of one figure in a stored bucket."""
+    if (raw := _read_unread(body).numbers.get(figure)) is None:
+        return None
+    tally = _read_tally(raw)
+    return tally.low if tally.low == tally.high else _trimmed(tally.total / tally.samples)
+
+
 def roll_up(*finest: dict[int, Bucket]) -> dict[tuple[int, int], Bucket]:
     """The same figures at every grain, by step and start."""
     rolled: dict[tuple[int, int], Bucket] = {}

@@ -1,6 +1,6 @@
 """What one Golem has said since its last batch was written. No I/O: times are arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from golem.items import Envelope, Snapshot
 from golem.oracle.ledger import HeardPrediction
 from golem.oracle.listener import PredictionListener
 from golem.reducer import reduce
-from golem.state import Entry, Gap, GolemState, Record, Stream
+from golem.state import Entry, Gap, GolemState, Notice, Record, Stream
 from golem.view import GolemView
 from golem.wire import to_json
 from service.history.buckets import FINEST, Bucket
@@ -75,6 +75,18 @@ def changed_records(before: GolemState, after: GolemState) -> Iterable[tuple[str
         old, new = getattr(before, log.name), getattr(after, log.name)
         if old is not new:
             yield from ((log.name, record) for record in _not_in(old, new))
+
+
+def turning_points(before: GolemState, after: GolemState, now: float) -> Iterator[Notice]:
+    """Notices for the record alone: a restart, and a change in its own word on whether it trades."""
+    stream, control = after.stream, after.control
+    if stream.restarts > before.stream.restarts:
+        identity = f"restart-{stream.epoch}-{stream.restarts}"
+        yield Notice(identity, stream.restarted_at or now, kind="restart", text="It restarted")
+    if (was := before.control.trading) and control.trading not in (None, was):
+        reason = f": {control.reason}" if control.reason else ""
+        text = f"{was.capitalize()} → {control.trading}{reason}"
+        yield Notice(f"trading-{now:.6f}", now, kind="trading", text=text)
 
 
 def _not_in(old: tuple[Record, ...], new: tuple[Record, ...]) -> Iterable[Record]:

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from golem.events.thought import InferenceToken, ResponseChunk
 from golem.extension.base import ACTION_DONE
 from golem.freshness import MISSED_TICKS, is_resting, staleness, tick_interval
-from golem.history import Figure, Gaps
+from golem.history import Figure, Gaps, Notices
 from golem.items import Envelope, Snapshot
 from golem.reducer import event_time, mark_gap, reduce
 from golem.state import Entry, Gap, GolemState, Mode
 from golem.view import GolemView, Link, LinkStatus, Trading
 from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN
-from service.history.journal import Journal, changed_records, entry_of
+from service.history.journal import Journal, changed_records, entry_of, turning_points
 from service.history.recorder import StoredState
 from service.pool.endpoint import Endpoint
 
@@ -189,6 +189,7 @@ class LiveGolem:
 
     def _set_state(self, state: GolemState) -> None:
         changes = list(changed_records(self.state, state))
+        changes += [(Notices.name, one) for one in turning_points(self.state, state, time.time())]
         self.amend(state=state)
         for name, record in changes:
             self.journal.note_record(name, record)

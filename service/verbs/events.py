@@ -2,21 +2,28 @@
 
 import asyncio
 import time
+from collections import deque
 from typing import Any
 
-from golem.history import MAX_PAGE_ROWS, Events
+from golem.events.base import CATALOG
+from golem.extension.events import EVENTS
+from golem.history import MAX_PAGE_ROWS
 from golem.state import Entry, Gap
 from golem.view import GolemKey, LinkStatus
-from service.base.errors import NotFound, UsageError
+from service.base.errors import NotFound, UsageError, did_you_mean
 from service.base.timestamps import stamp
+from service.history.fleet_query import EventChoice, FleetQuery
 from service.history.reader import HistoryReader
 from service.history.recorder import stored_summaries
 from service.pool.follow import News, Skipped
 from service.pool.pool import Pool
 from service.verbs.call import Call
 from service.verbs.selection import chosen
+from service.verbs.times import caller_time
 
 POLL_SECONDS = 0.5
+SHOWN = 20
+MAX_TYPES = 50
 _TAG_COLUMNS = 28
 
 
@@ -26,7 +33,10 @@ async def events(
     /,
     *,
     follow: bool = False,
-    last: int = 20,
+    last: int | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    type: str | None = None,
 ) -> None:
     """Show the latest events, oldest first. With --json each is one line.
 
@@ -37,22 +47,40 @@ async def events(
     follow
         Go on, as they happen. What is missed is marked as a gap.
     last
-        How many past events to show.
+        How many past events to show, the latest. Default: 20, and all with --since.
+    until
+        To when, written the same way. A date takes in its whole day.
+    type
+        Only these types or groups, set apart by commas, such as trading,permit.blocked. Gaps always show.
     """
-    if not 0 <= last <= MAX_PAGE_ROWS:
+    if follow and until is not None:
+        raise UsageError("--follow has no end. Give it or --until, but not both.")
+    if last is not None and not 0 <= last <= MAX_PAGE_ROWS:
         raise UsageError(f"--last takes a number from 0 to {MAX_PAGE_ROWS}.")
-    stream = _Stream(call, golem)
+    period = (None, None) if since is until is None else (await caller_time(call)).period(since, until)
+    stream = _Stream(call, golem, EventChoice(*period, _types(type)))
+    if last is None and since is None:
+        last = SHOWN
     if call.runtime is None or not call.runtime.pool.leases.alone:
         await _from_store(stream, last, follow)
     else:
         await _from_pool(stream, call.runtime.pool, last, follow)
 
 
+def _types(text: str | None) -> tuple[str, ...]:
+    if text is None:
+        return ()
+    names = tuple(dict.fromkeys(name.strip().removesuffix("*").rstrip(".") for name in text.split(",")))
+    if not all(names) or len(names) > MAX_TYPES:
+        raise UsageError(f"--type takes 1 to {MAX_TYPES} types or groups, such as trading,permit.blocked.")
+    return names
+
+
 class _Stream:
     """Prints one caller's events, for as long as that caller may see them."""
 
-    def __init__(self, call: Call, name: str | None) -> None:
-        self.call = call
+    def __init__(self, call: Call, name: str | None, choice: EventChoice) -> None:
+        self.call, self._choice = call, choice
         self.reader = HistoryReader(call.core.database)
         self._named = None if name is None else chosen(call, name)[0].key
         self._shown: set[tuple[GolemKey, str]] = set()
@@ -66,23 +94,51 @@ class _Stream:
             return frozenset({access.check(caller, self._named).key})
         return frozenset(listing.key for listing in access.roster(caller))
 
-    async def show_past(self, count: int) -> None:
-        past: list[tuple[GolemKey, Entry | Gap]] = []
-        gaps: list[tuple[GolemKey, Entry | Gap]] = []
-        for key in self.keys():
-            rows = await self.reader.page(key, Events(limit=count))
-            past = sorted([*past, *((key, entry) for entry in reversed(rows.items))], key=_time)[-count:]
-            gaps += [(key, gap) for gap in rows.gaps if count]
-        for key, item in sorted(past + gaps, key=_time):
-            if isinstance(item, Entry) or not past or (item.until or item.at) >= _time(past[0]):
-                await self.show((key, item))
-                self._shown.add((key, item.id))
+    async def show_past(self, count: int | None) -> None:
+        """Show the latest `count` events, or else all, with the gaps among and after them."""
+        if count == 0:
+            return
+        choice, record = self._choice, FleetQuery(self.call.core.database, list(self.keys()))
+        gaps = deque(await record.gaps(choice.since or 0, choice.until or time.time()))
+        shown, oldest = 0, None
+        async for page in record.events(choice, count):
+            self.keys()  # a slow reader may outlast a grant
+            if not shown and len(page) == count:
+                oldest = page[0][1].at
+                gaps = deque(one for one in gaps if (one[1].until or one[1].at) >= oldest)
+            for news in page:
+                while gaps and gaps[0][1].at < news[1].at:
+                    await self._show_once(gaps.popleft())
+                await self._show_once(news)
+            shown += len(page)
+        for gap in gaps:
+            await self._show_once(gap)
+        await self._say_what_is_missing(record, shown, is_cut=oldest is not None)
+
+    async def _show_once(self, news: tuple[GolemKey, Entry | Gap]) -> None:
+        await self.show(news)
+        self._shown.add((news[0], news[1].id))
+
+    async def _say_what_is_missing(self, record: FleetQuery, shown: int, *, is_cut: bool) -> None:
+        choice, warn = self._choice, self.call.warn
+        if choice.since is not None or choice.until is not None:
+            if is_cut and (total := await record.count_events(choice)) > shown:
+                await warn(f"The last {shown:,} of {total:,}. --since without --last gives them all.")
+            for key, at in (await record.thinned_events()).items():
+                if at > (choice.since or 0) and not is_cut and key in self.keys():
+                    await warn(f"{self._label(key)}: events before {stamp(at)} are no longer kept.")
+        known = {name for tag in (*CATALOG, *EVENTS) for name in (tag, tag.partition(".")[0])} | {"gap"}
+        for name in choice.types:
+            if name not in known and not await record.count_events(EventChoice(None, None, (name,))):
+                await warn(f"No event of the type '{name[:60]}' is on record.{did_you_mean(name, known)}")
 
     async def show(self, news: News) -> None:
         key, item = news
         if self.call.core.access.role(self.call.caller, key) is None:
             return
         if not isinstance(item, Skipped) and (key, item.id) in self._shown:
+            return
+        if isinstance(item, Entry) and not self._choice.takes(item):
             return
         golem = self.call.core.access.golems[key]
         at, tag, text, details = _parts(item)
@@ -97,10 +153,6 @@ class _Stream:
         )
 
 
-def _time(news: tuple[GolemKey, Entry | Gap]) -> float:
-    return news[1].at
-
-
 def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]]:
     match item:
         case Entry():
@@ -113,7 +165,7 @@ def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]
             return time.time(), "gap", text, {"until": None, "skipped": item.count}
 
 
-async def _from_pool(stream: _Stream, pool: Pool, last: int, follow: bool) -> None:
+async def _from_pool(stream: _Stream, pool: Pool, last: int | None, follow: bool) -> None:
     # Following begins first, so that nothing falls between the past and the present.
     with pool.follow(stream.keys() if follow else ()) as follower:
         await pool.flush(stream.keys())
@@ -130,7 +182,7 @@ async def _from_pool(stream: _Stream, pool: Pool, last: int, follow: bool) -> No
                 await stream.show(news)
 
 
-async def _from_store(stream: _Stream, last: int, follow: bool) -> None:
+async def _from_store(stream: _Stream, last: int | None, follow: bool) -> None:
     core, links = stream.call.core, _Links(stream.call)
     serial = await stream.reader.last_serial()
     await stream.show_past(last)

@@ -35,7 +35,12 @@ class Verb:
 VERBS = (
     # Watching
     Verb("status", "status:status", "Show how your Golems stand", "quill --json", ("--tag", "--at")),
-    Verb("events", "events:events", "Show or follow their events", "quill --follow", ("--follow", "--last")),
+    Verb("events", "events:events", "Show or follow their events", "quill --follow",
+         ("--follow", "--last", "--since", "--until", "--type")),
+    Verb("timeline", "timeline:timeline", "Show what happened, in order", "quill --since 03:00 --until 04:00",
+         ("--all", "--tag", "--since", "--until", "--type", "--last")),
+    Verb("positions", "positions:positions", "List positions, and sum them by asset", "--tag prod",
+         ("--all", "--tag", "--csv")),
     Verb("trades", "trades:trades", "List or export their trades", "--since 7d --csv > trades.csv",
          ("--csv", "--tag", "--since", "--until", "--last")),
     Verb("ask", "ask:ask", "Ask Hermes, in English", "who runs out of credit first", ()),

@@ -6,15 +6,14 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import delete
 
-from golem.absence import HappeningKind
 from golem.extension.dreams import DreamById
 from golem.history import DAY, HOUR
 from golem.oracle.ledger import OTHER
 from golem.state import GolemState, Permit, Tick, Trade
-from golem.state.kinds import Money
+from golem.timeline import HappeningKind, TimelineQuery
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
-from service.fleet.digest import gather
+from service.fleet.timeline import read_timeline
 from service.history.journal import Batch, Cursor, Journal
 from service.history.recorder import Recorder
 from service.history.saved_resources import SavedResources
@@ -171,7 +170,7 @@ async def test_the_newest_dreams_are_kept_whole(record, dreamt):
 async def test_since_you_left_lists_the_newest_of_a_kind_and_counts_them_all(record, made):
     await record.log("trades", made, first=1, body=trade)
     with memory_capped(0):
-        digest = await gather(record.db, {record.key: UNHEARD}, record.ops.user_id, 0, money=Money.REAL)
+        digest = await read_timeline(record.core, None, record.ops, TimelineQuery(since=0))
     listed = [one.at for one in digest.happenings if one.kind is HappeningKind.TRADE]
     assert (listed, digest.counts[HappeningKind.TRADE]) == (list(range(made, made - 200, -1)), made)
 

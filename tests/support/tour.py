@@ -215,6 +215,8 @@ async def _alerts(tour, hook):
 
 async def _watching(tour):
     await tour.ask("status --at now")
+    await tour.ask("timeline")
+    await tour.ask("positions")
     for line in ("status", "events quill", "trades", "oracle quill", "ask who runs out of credit first"):
         await tour.ask(line)
 

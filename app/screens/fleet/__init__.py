@@ -3,11 +3,12 @@
 from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.pane import Slot, drawing
 from app.panes.specs import Command, ScreenPackage, ScreenSpec, Window
+from app.screens.fleet import exposure, timeline
 from app.screens.fleet.card import draw_card
 from app.screens.fleet.golem_table import GolemTable
 from app.screens.fleet.halting import halt_all
 from app.screens.fleet.receipts import show_receipts
-from app.screens.fleet.since import Happenings, Latest
+from app.screens.fleet.since import GolemLines, Happenings, Latest
 
 _ROLL = Slot(
     "Golems",
@@ -37,15 +38,63 @@ SINCE = ScreenSpec(
     Window.FLEET,
     2,
     "Since you left",
-    Slot("Since you left", Happenings),
+    Rows(
+        Slot(
+            "Since you left",
+            GolemLines,
+            share=2,
+            follows=True,
+            help="A NAV's change includes money paid in or out. A star marks a line with a caveat.",
+        ),
+        Slot("Meanwhile", Happenings, share=3, follows=True, help="Enter unfolds a Golem's trades."),
+    ),
+    focus="Meanwhile",
     slug="since",
-    help="Trades, phase changes, rejected permits, other people's orders, deaths and periods without data.",
+    help="A line for each Golem; then alerts, other people's orders, gaps and the like, and its trades.",
+    locks=True,
+    all_golems=True,
+)
+EXPOSURE = ScreenSpec(
+    Window.FLEET,
+    4,
+    "Exposure",
+    Rows(
+        Slot(
+            exposure.SUMS,
+            exposure.Sums,
+            share=3,
+            follows=True,
+            help="Size times price, so with leverage more than is staked. Units are never added together.",
+        ),
+        Slot("Positions", exposure.Positions, share=2, follows=True, help="Those behind the selected line."),
+    ),
+    help="What all your Golems hold, long and short, by asset and by venue.",
+    locks=True,
+    all_golems=True,
+)
+TIMELINE = ScreenSpec(
+    Window.FLEET,
+    5,
+    "Timeline",
+    Rows(
+        Slot(
+            timeline.AXIS,
+            timeline.Lanes,
+            follows=True,
+            help="Each Golem's NAV on a scale of its own, and under it the gravest thing of each moment.",
+        ),
+        Slot(
+            timeline.LIST, timeline.TimelineRows, follows=True, help="Enter shows the Golem as it stood then."
+        ),
+    ),
+    help="Alerts, orders and who gave them, halts, restarts, gaps, trades and NAV, on one time axis.",
+    focus=timeline.LIST,
     locks=True,
     all_golems=True,
 )
 
 PACKAGE = ScreenPackage(
-    screens=(GOLEMS, SINCE),
+    screens=(GOLEMS, SINCE, EXPOSURE, TIMELINE),
     commands=(
         Command("fleet", "All your Golems, the worst first", lambda s, _: s.actions.go(GOLEMS.name), key="0"),
         Command("halt-all", "Halt every living Golem that you may", lambda s, _: halt_all(s)),

@@ -1,60 +1,73 @@
-"""Since you left: what happened to all your Golems meanwhile."""
+"""Since you left: a line for each Golem, and what happened meanwhile, with the trades folded."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Final
+from typing import Final
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.canvas.cells import BOLD
-from app.panes.pane import KeyBinding, Scene, Unavailable
+from app.panes.pane import KeyBinding, Scene
 from app.panes.tables import Column, Table
-from app.screens.fleet.wording import fleet_of, name_of
-from app.widgets.numbers import gain
-from golem.absence import MAX_OF_A_KIND, Digest, Happening, HappeningKind
-from golem.queries import Answer
-from golem.state.kinds import Money
+from app.screens.fleet.happenings import (
+    GRAVITY,
+    LOOKS,
+    SUMMED,
+    TEXT,
+    WHAT,
+    GolemList,
+    HappeningTable,
+    asked,
+    change_of,
+    counted,
+    go_to,
+    golem_name,
+    needed,
+    tally,
+    whole_minute,
+)
+from app.screens.fleet.wording import fleet_of
+from app.widgets.numbers import gain_ink
+from golem.amounts import format_amount
+from golem.timeline import MAX_OF_A_KIND, GolemPeriod, Happening, HappeningKind, Timeline, TimelineQuery
+from golem.view import GolemKey
 
 PERIODS: Final = (8 * words.HOUR, words.DAY, 7 * words.DAY)
-GRAVITY: Final = "gravity"
-_LOOKS: Final = {
-    HappeningKind.DEATH: ("†", "died", inks.ALARM),
-    HappeningKind.GAP: ("◌", "no data", inks.WARNING),
-    HappeningKind.REJECTED: ("×", "rejected", inks.ROSE_BRIGHT),
-    HappeningKind.ORDER: ("◇", "order", inks.GOLD),
-    HappeningKind.PHASE: ("◆", "phase", inks.DREAM_BRIGHT),
-    HappeningKind.TRADE: ("●", "trade", inks.SUCCESS),
-}
-_PLACES: Final = {
-    HappeningKind.DEATH: "fate.graveyard",
-    HappeningKind.ORDER: "command.steer",
-    HappeningKind.PHASE: "fate.mortality",
-}
+_NONE: Final = Span("·", inks.DIM)
+
+
+def absence_since(since: float) -> TimelineQuery:
+    return TimelineQuery(since=since, absence=True)
 
 
 @dataclass
 class Period:
-    """The time that the digest covers: a span, else since the user left, else the last day."""
+    """The time that is covered: a span, else since the user left, else the last day."""
 
     since: float
     span: int | None
 
     @classmethod
     def of(cls, scene: Scene) -> "Period":
-        return scene.lasting("period", lambda: cls._first(scene))
+        period = scene.lasting("period", lambda: cls._first(scene))
+        scene.watch("period", lambda: period.since)
+        return period
 
     @classmethod
     def _first(cls, scene: Scene) -> "Period":
         left = scene.actions.left_at()
-        return cls(_minute(scene.now - words.DAY), words.DAY) if left is None else cls(left, None)
+        return cls(whole_minute(scene.now - words.DAY), words.DAY) if left is None else cls(left, None)
+
+    @property
+    def query(self) -> TimelineQuery:
+        return absence_since(self.since)
 
     def turn(self, scene: Scene) -> None:
         left = scene.actions.left_at()
         spans = [*[None] * (left is not None), *PERIODS]
         self.span = spans[(spans.index(self.span) + 1) % len(spans)]
-        self.since = (left or 0) if self.span is None else _minute(scene.now - self.span)
+        self.since = (left or 0) if self.span is None else whole_minute(scene.now - self.span)
 
     def words(self, scene: Scene) -> str:
         if self.span is None:
@@ -64,127 +77,170 @@ class Period:
         return f"Since {scene.time(self.since)}, {words.duration(self.span)} back"
 
 
-def _minute(at: float) -> float:
-    """Rounds a time to the minute, so that sessions share an answer."""
-    return at - at % words.MINUTE
-
-
-def tally(digest: Digest) -> list[Span]:
-    counts = (Span(words.count(count, kind), _LOOKS[kind][2]) for kind, count in digest.counts.items())
-    return [part for count in counts for part in (Span(" · ", inks.DIM), count)][1:] or [
-        Span("nothing", inks.LABEL)
-    ]
-
-
-def _asked(scene: Scene) -> Answer[Digest]:
-    since = Period.of(scene).since
-    return scene.watch(("digest", since), partial(scene.host.digest, since))
+_TURN: Final = KeyBinding("p", "period", lambda scene: Period.of(scene).turn(scene))
 
 
 def summary(scene: Scene) -> list[Span]:
-    digest, span = _asked(scene).value, Period.of(scene).span
-    lead = "Since you left: " if span is None else f"Last {words.duration(span)}: "
-    return [Span(lead, inks.LABEL), *tally(digest)] if digest else []
+    period = Period.of(scene)
+    lead = "Since you left: " if period.span is None else f"Last {words.duration(period.span)}: "
+    timeline = asked(period.query, scene)
+    return [Span(lead, inks.LABEL), *tally(timeline)] if timeline else []
 
 
-def _golem(one: Happening, scene: Scene) -> Span:
-    listing = next((listing for listing in scene.roster if listing.key == one.golem), None)
-    return Span(name_of(listing, scene) if listing else words.UNKNOWN, inks.BRIGHT, BOLD)
+def _realised(one: GolemPeriod) -> list[Span]:
+    results = ((unit, tally.realised) for unit, tally in one.tallies.items())
+    spans = (
+        Span(format_amount(result, unit, signed=True), gain_ink(result))
+        for unit, result in results
+        if result is not None
+    )
+    return [part for span in spans for part in (Span(", "), span)][1:]
 
 
-def _kind(one: Happening, _: Scene) -> Span:
-    glyph, word, ink = _LOOKS[one.kind]
-    return Span(f"{glyph} {word}", ink)
+def _share(one: GolemPeriod, _: Scene) -> Span:
+    share = one.nav_share
+    return Span("" if share is None else words.percent(share, 1, signed=True), gain_ink(share))
 
 
-def _text(one: Happening, _: Scene) -> list[Span]:
-    return [Span(one.text), *([Span("  "), gain(one.gain)] if one.gain is not None else [])]
+def _count(one: GolemPeriod, kind: HappeningKind) -> Span:
+    count = one.counts.get(kind)
+    return Span(f"{count:,}", LOOKS[kind].ink) if count else _NONE
 
 
-def _is_of(kind: HappeningKind, one: Happening) -> bool:
-    return one.kind is kind
+def _outages(one: GolemPeriod, _: Scene) -> Span:
+    if not (count := one.counts.get(HappeningKind.GAP)):
+        return _NONE
+    return Span(f"{count:,} · {words.duration(one.outage_seconds, parts=1)}", inks.WARNING)
 
 
-def _time(one: Happening, scene: Scene) -> Span:
-    return Span(scene.time(one.at), inks.LABEL)
+def _caveats(one: GolemPeriod, scene: Scene) -> Iterator[str]:
+    """What a Golem's line leaves out."""
+    if (timeline := asked(Period.of(scene).query, scene)) and one.nav_change is not None:
+        if timeline.opens_late(one):
+            yield f"NAV from {scene.time(one.nav_open_at)}"
+        if timeline.closes_early(one):
+            yield f"NAV until {scene.time(one.nav_close_at)}"
+    if unstated := sum(tally.unstated for tally in one.tallies.values()):
+        yield f"{unstated:,} without a result"
+    for double in one.doubles:
+        yield f"also listed as {golem_name(double, scene).text}"
 
 
-class Happenings(Table[Happening]):
-    noun = "happening"
-    foot_height = 3  # for the whole text of the selected one
+def _note(one: GolemPeriod, scene: Scene) -> list[Span]:
+    spans = counted({kind: count for kind, count in one.counts.items() if kind not in SUMMED})
+    for caveat in _caveats(one, scene):
+        spans += [Span(" · " if spans else "", inks.DIM), Span(caveat, inks.LABEL)]
+    return spans
+
+
+def _name(one: GolemPeriod, scene: Scene) -> list[Span]:
+    return [golem_name(one.golem, scene), Span("*" if any(_caveats(one, scene)) else "", inks.WARNING)]
+
+
+class GolemLines(GolemList, Table[GolemPeriod]):
+    """What the period came to for each Golem."""
+
     columns = (
-        Column("time", 12, _time, spare=1),
-        Column("golem", 10, _golem, grow=1),
-        Column("what", 10, _kind),
-        Column("", 14, _text, grow=5),
+        Column("golem", 10, _name, grow=1),
+        Column("NAV change", 14, lambda one, _: change_of(one), align="right"),
+        Column("", 7, _share, align="right", spare=2),
+        Column("trades", 6, lambda one, _: _count(one, HappeningKind.TRADE), align="right"),
+        Column("realised", 15, lambda one, _: _realised(one) or _NONE, align="right", spare=3),
+        Column("outages", 8, _outages, align="right", spare=1),
+        Column("alerts", 6, lambda one, _: _count(one, HappeningKind.ALERT), align="right"),
+        Column("", 20, _note, grow=8, spare=4),
+    )
+
+    def timeline(self, scene: Scene) -> Timeline:
+        return needed(Period.of(scene).query, scene)
+
+    def draw(self, canvas: Canvas, scene: Scene) -> None:
+        timeline = self.timeline(scene)
+        canvas.text(2, 0, Period.of(scene).words(scene), inks.BONE, BOLD)
+        scene.footnote = _money_notes(timeline, scene)
+        one = self.selected(scene)
+        if one and (caveats := ", ".join(_caveats(one, scene))):
+            scene.footnote = (Span(f"* {caveats}", inks.LABEL), *scene.footnote)
+        if (rest := canvas.part(0, 1 + (canvas.height > len(timeline.golems) + 2))).height:
+            super().draw(rest, scene)
+
+    def item_keys(self, item: GolemPeriod, scene: Scene) -> Sequence[KeyBinding]:
+        return [KeyBinding("enter", "go there", lambda later: later.actions.visit(item.golem))]
+
+    def keys(self, scene: Scene) -> Sequence[KeyBinding]:
+        return super().keys(scene) if self.typing else [*super().keys(scene), _TURN]
+
+
+def _money_notes(timeline: Timeline, scene: Scene) -> tuple[Span, ...]:
+    money = timeline.money
+    notes = [Span(money.label, inks.COOL)] if money and money.label else []
+    if others := {total.money for total in fleet_of(scene).totals} - {money}:
+        notes.append(Span(f"without the {' or '.join(sorted(others))}", inks.LABEL))
+    return tuple(notes)
+
+
+def _fold(one: GolemPeriod, at: float, is_open: bool) -> Happening:
+    sentences = "; ".join(tally.sentence(unit) for unit, tally in one.tallies.items())
+    text = f"{'▾' if is_open else '▸'} {sentences}"
+    return Happening(kind=HappeningKind.TRADE, golem=one.golem, record_id="", at=at, text=text)
+
+
+class Happenings(HappeningTable):
+    """Everything but trades, newest first; then a row for each Golem's trades, which Enter unfolds."""
+
+    empty = "No trade, change, order, alert or gap."
+    columns: Sequence[Column[Happening]] = (
+        Column(
+            "time",
+            12,
+            lambda one, scene: "" if _is_fold(one) else Span(scene.time(one.at), inks.LABEL),
+            spare=1,
+        ),
+        Column("golem", 10, lambda one, scene: golem_name(one.golem, scene), grow=1),
+        WHAT,
+        TEXT,
     )
 
     def __init__(self) -> None:
         super().__init__()
-        self._names: Mapping[int, str] = {}
-        self._money = Money.REAL
+        self._unfolded: GolemKey | None = None
+        self._rows: tuple[object, object, Sequence[Happening]] = (None, None, ())
 
-    def _digest(self, scene: Scene) -> Digest:
-        answer, scene.dates_itself = _asked(scene), True
-        if answer.value is None:
-            raise Unavailable(
-                "Could not read the record." if answer.error else "Reading the record…", answer.error or ""
-            )
-        scene.dated(answer.at)
-        return answer.value
+    def timeline_of(self, scene: Scene) -> Timeline:
+        return needed(Period.of(scene).query, scene)
 
     def items(self, scene: Scene) -> Sequence[Happening]:
-        return self._digest(scene).happenings
-
-    def id_of(self, item: Happening) -> Hashable:
-        return item.kind, item.golem, item.record_id
-
-    def name_of(self, item: Happening) -> str:
-        return item.kind
-
-    def record_of(self, item: Happening) -> Mapping[str, object]:
-        return {
-            "at": item.at,
-            "golem": self._names.get(item.golem),
-            "simulated": self._money is Money.SIMULATED,
-            "paper": self._money is Money.PAPER,
-            "kind": item.kind,
-            "text": item.text,
-            "pnl_usd": item.gain,
-        }
-
-    def filters(self, scene: Scene) -> Mapping[str, Callable[[Happening], object]]:
-        return {_LOOKS[kind][1]: partial(_is_of, kind) for kind in self._digest(scene).counts}
-
-    def sorts(self) -> Mapping[str, Callable[[Happening], Any]]:
-        return {GRAVITY: lambda one: list(HappeningKind).index(one.kind)}
+        timeline, trades = self.timeline(scene), None
+        if self._unfolded is not None:
+            only = frozenset({HappeningKind.TRADE})
+            query = TimelineQuery(since=timeline.since, golems=(self._unfolded,), kinds=only, absence=True)
+            trades = asked(query, scene)
+        if timeline is not self._rows[0] or trades is not self._rows[1]:
+            rows = [one for one in timeline.happenings if one.kind is not HappeningKind.TRADE]
+            for one in timeline.golems:
+                if one.tallies:
+                    inside = trades.happenings if trades and one.golem == self._unfolded else ()
+                    rows += [_fold(one, timeline.since, bool(inside)), *inside]
+            self._rows = (timeline, trades, rows)
+        return self._rows[2]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
-        self._names = {listing.key: listing.name for listing in scene.roster}
-        digest = self._digest(scene)
-        self._money = digest.money
-        top = self._draw_heading(canvas, digest, scene)
-        if digest.money.label:
-            scene.footnote = (Span(digest.money.label, inks.COOL),)
-        if others := {total.money for total in fleet_of(scene).totals} - {digest.money}:
-            scene.footnote += (Span(f"without the {' or '.join(sorted(others))}", inks.LABEL),)
-        if max(digest.counts.values(), default=0) > MAX_OF_A_KIND:
-            scene.footnote += (Span(f"the newest {MAX_OF_A_KIND} of a kind", inks.LABEL),)
-        if digest.happenings:
-            foot = self.foot_height * (canvas.height > 12)
-            super().draw(canvas.part(0, top, None, canvas.height - top - foot), scene)
-            if foot and (one := self.selected(scene)):
-                canvas.rule(canvas.height - foot)
-                canvas.part(2).prose(canvas.height - foot + 1, one.text)
-        else:
-            calm = "No trade, change, order or gap."
-            canvas.line((canvas.height + top) // 2 - 1, Span(calm, inks.LABEL), align="centre")
+        timeline = self.timeline(scene)
+        unfolded = self._periods.get(self._unfolded) if self._unfolded is not None else None
+        counts = timeline.counts | {
+            HappeningKind.TRADE: unfolded.counts.get(HappeningKind.TRADE, 0) if unfolded else 0
+        }
+        if max(counts.values()) > MAX_OF_A_KIND:
+            scene.footnote = (Span(f"the newest {MAX_OF_A_KIND} of a kind", inks.LABEL),)
+        scene.footnote += tuple(Span(note, inks.LABEL) for note in timeline.notes)
+        super().draw(canvas.part(0, self._draw_heading(canvas, timeline, scene)), scene)
 
-    def _draw_heading(self, canvas: Canvas, digest: Digest, scene: Scene) -> int:
-        """Draws the heading, and returns the rows that it took."""
-        canvas.text(2, 0, Period.of(scene).words(scene), inks.BONE, BOLD)
-        x, y = 2, 1
-        for count in tally(digest)[::2] if digest.counts else ():
+    def _draw_heading(self, canvas: Canvas, timeline: Timeline, scene: Scene) -> int:
+        """Draws the counts, and returns the rows that they took."""
+        if not timeline.counts:
+            return 0
+        x, y = 2, 0
+        for count in tally(timeline)[::2]:
             if x > 2 and x + spans_width([count]) > canvas.width:
                 x, y = 2, y + 1
             x = canvas.spans(x, y, [count]) + 3
@@ -192,43 +248,47 @@ class Happenings(Table[Happening]):
         return y + 2
 
     def item_keys(self, item: Happening, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("enter", "go there", lambda later: self._open(item, later))]
+        if not _is_fold(item):
+            return [KeyBinding("enter", "go there", lambda later: self._open(item, later))]
+        label = "fold" if item.golem == self._unfolded else "unfold"
+        return [KeyBinding("enter", label, lambda later: self._open(item, later))]
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        turn = KeyBinding("p", "period", lambda later: Period.of(later).turn(later))
-        return [*super().keys(scene), *[turn] * (not self.typing)]
+        return super().keys(scene) if self.typing else [*super().keys(scene), _TURN]
 
     def _open(self, item: Happening, scene: Scene) -> None:
-        actions = scene.actions
-        actions.select(item.golem)
-        kind = {HappeningKind.TRADE: "trade", HappeningKind.REJECTED: "permit"}.get(item.kind)
-        if kind and (modal := actions.modal_for(kind, item.record_id)):
-            actions.open(modal)
+        if _is_fold(item):
+            self._unfolded = None if item.golem == self._unfolded else item.golem
         else:
-            actions.go(_PLACES.get(item.kind, "hearth.overview"))
+            go_to(item, scene)
+
+
+def _is_fold(one: Happening) -> bool:
+    """Whether the row stands for all of a Golem's trades."""
+    return one.kind is HappeningKind.TRADE and not one.record_id
+
+
+def _age(one: Happening, scene: Scene) -> Span:
+    return Span("" if _is_fold(one) else words.duration(scene.now - one.at, parts=1), inks.LABEL)
 
 
 class Latest(Happenings):
-    """The happenings in a small pane, where trades must not crowd out a death."""
+    """The happenings in a small pane, the gravest first."""
 
     header_height = foot_height = 0
     columns = (
-        Column(
-            "",
-            3,
-            lambda one, scene: Span(words.duration(scene.now - one.at).split()[0], inks.LABEL),
-            align="right",
-        ),
-        Column("", 8, _golem),
-        Column("", 1, lambda one, _: Span(_LOOKS[one.kind][0], _LOOKS[one.kind][2])),
-        Column("", 14, _text, grow=1),
+        Column("", 3, _age, align="right"),
+        Column("", 8, lambda one, scene: golem_name(one.golem, scene)),
+        Column("", 1, lambda one, _: Span(LOOKS[one.kind].glyph, LOOKS[one.kind].ink)),
+        TEXT,
     )
 
     def __init__(self) -> None:
         super().__init__()
         self.sort = GRAVITY
 
-    def _draw_heading(self, canvas: Canvas, digest: Digest, scene: Scene) -> int:
+    def _draw_heading(self, canvas: Canvas, timeline: Timeline, scene: Scene) -> int:
         scene.every(1)
+        scene.footnote = (*_money_notes(timeline, scene), *scene.footnote)
         canvas.line(0, *summary(scene)[Period.of(scene).span is None :])
         return 2

@@ -4,7 +4,6 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from app.host import RequestResult
-from golem.absence import Digest
 from golem.alerts import AlertRequest, Alerts, ChannelKind, Setup
 from golem.flags import Flag, Flagged
 from golem.fleet import Fleet
@@ -17,6 +16,7 @@ from golem.past import Past
 from golem.queries import Answer, Query, Status
 from golem.receipts import Receipt
 from golem.roles import Role
+from golem.timeline import Timeline, TimelineQuery
 from golem.view import GolemKey, GolemView, Listing
 from golem.wallet import WalletHoldings, WalletRequest
 from service.accounts.caller import Caller
@@ -69,8 +69,8 @@ class ViewerHost:
     def fleet(self) -> Answer[Fleet]:
         return self._runtime.overview.fleet(self._caller)
 
-    def digest(self, since: float) -> Answer[Digest]:
-        return self._runtime.overview.digest(self._caller, since)
+    def timeline(self, query: TimelineQuery) -> Answer[Timeline]:
+        return self._runtime.overview.timeline(self._caller, query)
 
     async def past(self, at: float) -> Answer[Past]:
         try:

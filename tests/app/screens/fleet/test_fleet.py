@@ -8,6 +8,7 @@ import pytest
 from app.shell.last_visit import NOTE
 from golem.orders import Steer
 from golem.roles import Role
+from golem.timeline import TimelineQuery
 from golem.view import LinkStatus
 from scripts.harness import open_harness
 from scripts.visit import Visit, WatchedHost
@@ -142,7 +143,7 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
         visit = await harness.visit("fleet.since", (140, 60))
         for row in (
             r"quill +◇ order +kim \(accepted\): “sell it all”",
-            r"wren +● trade +buy",
+            r"wren +● trade +▸ 1 trade",
             r"wren +× rejected .*too large",
             r"tinder +† died",
             r"tinder +◆ phase .*→",
@@ -159,15 +160,19 @@ async def test_since_you_left_tells_each_kind_of_news_and_none_from_before():
         assert float(core.notes.remembered(ops.user_id)[NOTE]) > time.time() + 3000
 
 
-async def test_a_digest_that_nobody_reads_any_more_is_let_go():
+async def test_a_timeline_that_nobody_reads_any_more_is_let_go():
     async with simulated_harness(past_ticks=1) as (harness, _):
         overview, ops = harness.runtime.overview, harness.caller()
-        await until(lambda: overview.digest(ops, 1.0).value and overview.digest(ops, 2.0).value)
-        for kept in overview._digests.values():
+
+        def ask(since):
+            return overview.timeline(ops, TimelineQuery(since=since))
+
+        await until(lambda: ask(1.0).value and ask(2.0).value)
+        for kept in overview._timelines.values():
             kept.asked_at -= FORGET_SECONDS
 
-        overview.digest(ops, 2.0)
-        overview.digest(ops, 3.0)
+        ask(2.0)
+        ask(3.0)
 
-        assert [since for _, since in overview._digests] == [2.0, 3.0]
-        assert overview.digest(ops, 2.0).value
+        assert [query.since for _, query in overview._timelines] == [2.0, 3.0]
+        assert ask(2.0).value
