@@ -34,10 +34,14 @@ SECTIONS: Final = {
         Term("WORLD", "WORLD is the window on other Golems, and what they share.", "world.solaris"),
         Term("FATE", "FATE is the window on how well a Golem predicts, and on its death.", "fate.overview"),
         Term("COMMAND", "COMMAND is the window for orders and settings.", "command.steer"),
+        Term("timeline", "The timeline has your Golems' alerts, orders, gaps, trades and NAV on one time "
+             "axis.", "fleet.timeline"),
     ),
     "Money": (
         Term("NAV", "NAV, the net asset value, is what a Golem's cash and positions are worth together. It "
              "is the capital that it trades, and not its credit.", "soma.portfolio"),
+        Term("exposure", "Exposure is what your Golems hold between them, long and short, at its notional: "
+             "size times price.", "fleet.exposure"),
         Term("credit", "Credit is what a Golem pays for thinking, gas and data with. Without it, it dies, "
              "however high its NAV.", "soma.budget"),
         Term("burn rate", "The burn rate is the credit that a Golem spends in an hour.", "soma.budget"),

@@ -237,7 +237,7 @@ async def test_counts_and_lanes_cover_the_trades_that_are_not_listed():
         text = (await books.verb("timeline --since 1w")).stdout
         refused = await run(books.harness, "timeline --last 5001", code=2)
 
-    assert "The last 200 of 230 trades are listed" in text and "+23.00" in text
+    assert "The last 200 of 230 trades are listed" in text and "+$23.00" in text
     assert "1 to 5000" in refused.stderr
 
 
@@ -263,7 +263,7 @@ async def test_enter_on_a_row_of_the_timeline_rewinds_to_it():
         assert "Nothing is on record" in await visit.press("left", "left", "left")
         await visit.press("n", "enter")
 
-        assert visit.shell.workspace.viewer_state.rewound.at == pytest.approx(trade.at, abs=0.01)
+        assert visit.shell.workspace.viewer_state.past.now == pytest.approx(trade.at, abs=0.01)
 
 
 @pytest.fixture
