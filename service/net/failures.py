@@ -11,6 +11,7 @@ from service.net.address_guard import AddressRefused
 from service.net.hop import BadAddress
 
 HTTP_ERRORS = (aiohttp.ClientError, OSError, ValueError)  # all that a request, or reading its answer, raises
+_UNKNOWN_ISSUER = range(18, 22)  # OpenSSL's codes for a chain that ends in nobody whom we trust
 
 
 class RouteFault(OSError):
@@ -43,7 +44,11 @@ def diagnose(error: BaseException, peer: str = "") -> tuple[str, str]:
         case aiohttp.ClientConnectorError():
             return diagnose(error.os_error, peer)
         case ssl.SSLCertVerificationError():
-            return f"its TLS certificate is not valid ({error.verify_message})", ""
+            advice = "for a private CA, the server needs SSL_CERT_FILE"
+            return (
+                f"its TLS certificate is not valid ({error.verify_message})",
+                advice if error.verify_code in _UNKNOWN_ISSUER else "",
+            )
         case ssl.SSLError():
             return "TLS failed", "if it serves plain HTTP, use http://"
         case socket.gaierror() | UnicodeError():

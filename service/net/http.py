@@ -5,6 +5,7 @@ import socket
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -13,10 +14,11 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from service.net.address_guard import AddressGuard
-from service.net.aiohttp_hooks import SocketConnector
+from service.net.aiohttp_hooks import SocketConnector, TunnellingConnector
 from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
 from service.net.failures import HTTP_ERRORS, diagnose, explain
 from service.net.hop import MAX_REDIRECTS, REDIRECTS, Connector, Hop
+from service.net.proxies import open_proxied
 
 MAX_BODY_BYTES = 4 * 2**20
 TIMEOUT_SECONDS = 10.0
@@ -126,7 +128,8 @@ class HttpClient:
             self._sessions[trusted] = aiohttp.ClientSession(
                 connector=SocketConnector(lambda: self._open_connector(_CONNECTOR.get()), **self._options)
                 if trusted is None
-                else aiohttp.TCPConnector(
+                else TunnellingConnector(
+                    partial(open_proxied, self.guard, trusted=trusted),
                     resolver=_GuardedResolver(self.guard, trusted),
                     socket_factory=None if trusted else self._guarded_socket,
                     use_dns_cache=False,

@@ -11,6 +11,7 @@ from websockets.exceptions import InvalidHeader, InvalidStatus, WebSocketExcepti
 from service.net.address_guard import AddressGuard
 from service.net.failures import explain, needs_a_person
 from service.net.hop import MAX_REDIRECTS, REDIRECTS, Hop
+from service.net.proxies import open_proxied
 from service.pool.endpoint import GOLEM, Endpoint
 from service.pool.failures import PAYMENT_REQUIRED, TOKEN_REFUSALS, explain_status
 from service.pool.timing import Timing
@@ -87,7 +88,10 @@ async def _follow(guard: AddressGuard, connectors: Connectors, hop: Hop, timing:
     for _ in range(MAX_REDIRECTS + 1):
         try:
             if hop.connector:
-                end = await connectors.open(hop.connector)
+                end: socket.socket | None = await connectors.open(hop.connector)
+            else:
+                end = await open_proxied(guard, hop.url, trusted=hop.trusted)
+            if end:
                 return await _ConnectOnce(sock=end, open_timeout=None, **_options(hop, timing))
             return await _open(guard, hop, timing)
         except InvalidStatus as error:

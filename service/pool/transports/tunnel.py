@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import asyncssh
+from yarl import URL
 
 from service.base.tasks import Tasks
 from service.net.address_guard import AddressGuard
 from service.net.failures import RouteFault
+from service.net.proxies import open_socket
 from service.net.route_address import TunnelLogin
 from service.pool.endpoint import Tunnel
 
@@ -128,22 +130,12 @@ async def host_keys(guard: AddressGuard, login: TunnelLogin, *, trusted: bool) -
 
 
 async def _dial(guard: AddressGuard, login: TunnelLogin, trusted: bool) -> socket.socket:
-    failure: OSError = ConnectionError()
-    for address in await guard.resolve(login.host, login.port, trusted=trusted):
-        end = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-        try:
-            end.setblocking(False)
-            await asyncio.get_running_loop().sock_connect(end, (address, login.port))
-        except BaseException as error:
-            end.close()
-            if not isinstance(error, OSError):
-                raise
-            failure = error
-        else:
-            return end
-    if isinstance(failure, ConnectionRefusedError):
-        raise RouteFault("nothing listens at its SSH port")
-    raise failure
+    try:
+        return await open_socket(
+            guard, URL.build(scheme="ssh", host=login.host, port=login.port), trusted=trusted
+        )
+    except ConnectionRefusedError:
+        raise RouteFault("nothing listens at its SSH port") from None
 
 
 @contextmanager

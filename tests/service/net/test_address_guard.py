@@ -128,7 +128,7 @@ async def test_a_permitted_redirect_is_followed_without_the_token():
     assert all("secret" not in str(request.headers) for request in inner.requests)
 
 
-async def test_proxy_variables_are_ignored(monkeypatch):
+async def test_a_golem_on_a_private_address_is_not_proxied(monkeypatch):
     proxy = Target()
     async with http_server(proxy.handle) as proxy_url, http_server(Target().handle) as url:
         for name in ("http_proxy", "https_proxy", "ws_proxy", "all_proxy"):
