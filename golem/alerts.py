@@ -260,6 +260,12 @@ class Threshold(Struct, frozen=True, kw_only=True):
 class ChannelKind(StrEnum):
     TERMINAL = "terminal"
     WEB = "web"
+    NTFY = "ntfy"
+    SLACK = "slack"
+    EMAIL = "email"
+    PAGERDUTY = "pagerduty"
+    OPSGENIE = "opsgenie"
+    PUSHOVER = "pushover"
     TELEGRAM = "telegram"
     DISCORD = "discord"
     WEBHOOK = "webhook"
@@ -279,7 +285,8 @@ class ChannelKind(StrEnum):
     def usual_topics(self) -> frozenset[Topic]:
         if self is ChannelKind.HEARTBEAT:
             return frozenset()
-        return frozenset(Topic) - {Topic.TRADE, Topic.SUMMARY if self.is_door else Topic.ACHIEVEMENT}
+        # A channel that leaves the app takes trouble, not news. The grave phases go to it regardless.
+        return frozenset(Topic) - ({Topic.TRADE, Topic.SUMMARY} if self.is_door else NEWS | {Topic.PHASE})
 
 
 class Channel(Struct, frozen=True, kw_only=True):

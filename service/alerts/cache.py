@@ -22,11 +22,11 @@ from golem.oncall import Escalation, OnCall, Window
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.core import Core
+from service.alerts.answers import SendResult
 from service.alerts.channel_cache import CachedChannel
 from service.alerts.incidents import alerts_for
 from service.alerts.outbox import Outbox
 from service.alerts.records import AlertRecord
-from service.alerts.senders import SendResult
 from service.alerts.targets import sealed_fields
 from service.base.tasks import Tasks
 from service.cluster.lease_assignment import LOTS, lot_of

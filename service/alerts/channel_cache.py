@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from golem.alerts import ChannelKind
-from service.alerts.pagers import is_pager
+from service.alerts.pagers import keeps_incidents
 from service.alerts.targets import Target, open_target
 from service.secrets.sealing import Sealer
 from service.store.tables.alerts import ChannelRow
@@ -38,5 +38,10 @@ class CachedChannel:
 
     @property
     def is_pager(self) -> bool:
-        """Whether its service keeps an incident for each alert, which must be closed again."""
-        return self.kind is ChannelKind.APPRISE and self.target is not None and is_pager(self.target.address)
+        """Whether its service rings until it is told that an alert is answered or over."""
+        return self.kind is ChannelKind.PUSHOVER or not self.takes_news
+
+    @property
+    def takes_news(self) -> bool:
+        """Whether news may go to it. Where it would open an incident, nothing would close that."""
+        return not keeps_incidents(self.kind, self.target.address if self.target else "")

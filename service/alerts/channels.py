@@ -17,10 +17,12 @@ from service.accounts.names import check_name
 from service.accounts.sessions import tell_apps
 from service.alerts import senders
 from service.alerts.cache import SETUP, AlertCache
+from service.alerts.channel_cache import CachedChannel
 from service.alerts.notifications import sample_notification
-from service.alerts.pagers import is_pager
+from service.alerts.pagers import keeps_incidents
 from service.alerts.saving import save_for_caller
-from service.alerts.targets import new_signing_secret, parse_target, sealed_fields
+from service.alerts.target_parsing import parse_target
+from service.alerts.targets import new_signing_secret, sealed_fields
 from service.base.errors import BardoError, NotFound, StoreError, UsageError, did_you_mean
 from service.net.address_guard import AddressGuard
 from service.net.http import HttpClient
@@ -60,16 +62,16 @@ async def add_channel(
     if kind is ChannelKind.APPRISE and not caller.local:
         raise BardoError(
             "Apprise dials past the address guard, so only the server's own command line may add such a "
-            "channel. Ask an admin, or use a webhook."
+            "channel. Ask an admin, or choose another kind: `help alert connect` lists them."
         )
     target, place = parse_target(kind, pasted)
-    guarded = not caller.local and kind is not ChannelKind.TELEGRAM
+    guarded = not caller.local and "://" in target.address  # the other kinds name no host
     if guarded and (why := await AddressGuard(core.settings.allow_golem_net).refusal(URL(target.address))):
         raise BardoError(f"The channel was not added: {why}.")
     made = new_signing_secret() if kind is ChannelKind.WEBHOOK and not target.secret else None
     if topics is None or kind is ChannelKind.HEARTBEAT:
         topics = old.topics if old else kind.usual_topics
-    if kind is ChannelKind.APPRISE and is_pager(target.address):
+    if keeps_incidents(kind, target.address):
         topics = set(topics) - NEWS
     async with core.changes.writing(SETUP) as session:
         row = await _row_for(session, caller, name, kind)
@@ -89,6 +91,14 @@ async def choose_topics(cache: AlertCache, caller: Caller, name: str, changes: d
     kind = channel_named(cache, caller, name).kind
     if kind is ChannelKind.HEARTBEAT:
         raise UsageError(f"{name} is a dead man's switch. It is pinged, and takes no events.")
+    channel = _cached(cache, caller, name)
+    if channel and not channel.takes_news:
+        asked = [topic for topic, wanted in changes.items() if wanted]
+        if asked and NEWS.issuperset(asked):
+            raise UsageError(
+                f"{name} is a pager, where {asked[0]} would open an incident that nothing closes."
+            )
+        changes = changes | dict.fromkeys(NEWS, False)
     async with cache.core.changes.writing(SETUP) as session:
         row = await _row_for(session, caller, name, kind)
         row.topics = " ".join(topic for topic in Topic if changes.get(topic, topic in row.topics.split()))
@@ -115,9 +125,8 @@ async def try_channel(cache: AlertCache, caller: Caller, name: str) -> str:
         if not await tell_apps(core, caller.user_id, door, f"Test: Bardo's alerts reach the channel {name}"):
             raise BardoError(f"The test did not reach {name}: you have no app open in {place}.")
         return f"The test reached {name}."
-    [channel] = (
-        one for one in cache.cached_channels.values() if (one.user_id, one.name) == (caller.user_id, name)
-    )
+    channel = _cached(cache, caller, name)
+    assert channel is not None
     if now - cache.tried_at.get(channel.id, 0.0) < TEST_SPACING_SECONDS:
         raise BardoError(f"{name} was tested a moment ago. Wait {TEST_SPACING_SECONDS:.0f} s.")
     cache.tried_at[channel.id] = now
@@ -130,11 +139,21 @@ async def try_channel(cache: AlertCache, caller: Caller, name: str) -> str:
         await save_for_caller(cache)
     if attempt.error:
         raise BardoError(f"The test did not reach {name}: {attempt.error}.")
+    if kind is ChannelKind.PUSHOVER:
+        return f"The test is ringing through {name}. See that it wakes you, and acknowledge it there."
     if channel.is_pager:
         return (
             f"The test opened a critical incident through {name}. See that it wakes you, and close it there."
         )
     return f"The test reached {name}."
+
+
+def _cached(cache: AlertCache, caller: Caller, name: str) -> CachedChannel | None:
+    """Return what it takes to send to a channel. A door has that only once its events were chosen."""
+    found = (
+        one for one in cache.cached_channels.values() if (one.user_id, one.name) == (caller.user_id, name)
+    )
+    return next(found, None)
 
 
 def _is(caller: Caller, name: str) -> ColumnElement[bool]:

@@ -11,10 +11,10 @@ from golem.alerts import ChannelKind
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.alerts import senders
+from service.alerts.answers import SendResult
 from service.alerts.cache import AlertCache
 from service.alerts.channel_cache import CachedChannel
 from service.alerts.outbox import QueuedNotification
-from service.alerts.senders import SendResult
 from service.base.tasks import Tasks
 from service.base.waiting import within
 from service.net.backoff import backoff

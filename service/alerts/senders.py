@@ -3,13 +3,11 @@
 import asyncio
 import base64
 import hmac
-import math
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from email.utils import parsedate_to_datetime
+from dataclasses import replace
+from importlib import import_module
 from typing import Any, Final
 
 import msgspec
@@ -17,6 +15,7 @@ from yarl import URL
 
 from golem.alerts import ChannelKind, Severity
 from service.alerts import pagers
+from service.alerts.answers import SendResult, parameters_of, result_of
 from service.alerts.channel_cache import CachedChannel
 from service.alerts.notifications import Notification
 from service.alerts.targets import Target, signing_key
@@ -26,40 +25,28 @@ from service.net.hop import Hop
 from service.net.http import JSON, HttpClient
 
 MAX_CHAT_CHARS: Final = 1900  # Discord takes 2,000 and Telegram 4,096
-MAX_WAIT_SECONDS: Final = 3600.0
-# Telegram takes 20 messages a minute in a group, and Discord 30 in a channel.
-SPACING_SECONDS: Final = {ChannelKind.TELEGRAM: 3.0, ChannelKind.DISCORD: 2.0, ChannelKind.APPRISE: 2.0}
+MAX_ANSWER_BYTES: Final = 2**20
+# Telegram takes 20 messages a minute in a group, Discord 30 in a channel, and Slack one a second.
+SPACING_SECONDS: Final = {
+    ChannelKind.TELEGRAM: 3.0,
+    **dict.fromkeys((ChannelKind.DISCORD, ChannelKind.APPRISE, ChannelKind.NTFY, ChannelKind.EMAIL), 2.0),
+    **dict.fromkeys((ChannelKind.SLACK, ChannelKind.PUSHOVER), 1.0),
+}
 
+_MAX_CHARS: Final = {
+    ChannelKind.NTFY: 1000,
+    ChannelKind.PUSHOVER: 1000,
+}  # of 4,096 bytes; of 1,024 characters
+_UNTITLED: Final = (ChannelKind.TELEGRAM, ChannelKind.DISCORD, ChannelKind.WEBHOOK, ChannelKind.HEARTBEAT)
 _MARKDOWN: Final = re.compile(r"[\\*_~`|<>\[\]#@]")
-_ADVICE: Final = {
-    400: "it does not take the message; for Telegram, check the chat's id",
-    401: "it refuses the secret; add the channel again",
-    403: "it forbids the message; check that the bot or webhook may post there",
-    404: "there is nothing at that address; add the channel again",
-    429: "it asks us to slow down",
-}
-_REFUSALS: Final = frozenset({400, 413, 422})
-# Healthchecks.io answers these with HTTP 200.
-_UNHEARD_PINGS: Final = {
-    b"OK (not found)": "the switch has no such check; copy its address, and add the channel again",
-    b"OK (rate limited)": "the switch dropped the ping, since too many come",
-}
-
-
-@dataclass(frozen=True)
-class SendResult:
-    error: str | None = None
-    wait: float = 0.0  # what the receiver asked for
-    refused: bool = False  # it was the notification that was refused, so another may still pass
-    moved_to: Target | None = None  # where the channel leads from now on
 
 
 def batch_size(channel: CachedChannel, notifications: Sequence[Notification]) -> int:
     """Count how many go in one message. A chat gets a backlog in few, to stay inside its rate limit."""
     if channel.kind is ChannelKind.WEBHOOK or channel.is_pager:
         return 1
-    counts = range(len(notifications), 1, -1)
-    return next((n for n in counts if len(_text(channel.kind, notifications[:n])) <= MAX_CHAT_CHARS), 1)
+    counts, most = range(len(notifications), 1, -1), _MAX_CHARS.get(channel.kind, MAX_CHAT_CHARS)
+    return next((n for n in counts if len(_text(channel.kind, notifications[:n])) <= most), 1)
 
 
 async def send(
@@ -68,9 +55,9 @@ async def send(
     kind, target = channel.kind, channel.target
     if target is None:
         return SendResult("its stored secret does not open; add the channel again")
-    if kind is ChannelKind.APPRISE:
-        return await _through_apprise(target, notifications)
-    text, headers = _text(kind, notifications)[:MAX_CHAT_CHARS], dict(JSON)
+    if kind not in _UNTITLED:
+        return await _with_title(http, channel, target, notifications)
+    text, headers = _text(kind, notifications), dict(JSON)
     if kind is ChannelKind.TELEGRAM:
         return await _to_telegram(settings, http, target, text)
     url, body = URL(target.address, encoded=True), None
@@ -81,11 +68,7 @@ async def send(
         body = msgspec.json.encode(notifications[0])
         headers |= signature(target.secret, notifications[0].id, int(time.time()), body)
     hop = Hop(url, None, trusted=not channel.guarded)
-    answer = await http.request("POST" if body else "GET", hop, body, headers if body else {})
-    if kind is ChannelKind.HEARTBEAT and isinstance(answer, Answered) and answer.ok:
-        denied = "the switch did not take the ping" if _json_of(answer).get("ok") is False else None
-        return SendResult(_UNHEARD_PINGS.get(answer.body.strip(), denied))
-    return _result_of(answer)
+    return result_of(kind, await http.request("POST" if body else "GET", hop, body, headers if body else {}))
 
 
 async def _to_telegram(settings: Settings, http: HttpClient, target: Target, text: str) -> SendResult:
@@ -101,29 +84,43 @@ async def _to_telegram(settings: Settings, http: HttpClient, target: Target, tex
         return await http.request("POST", hop, body, JSON)
 
     answer = await post(target.address)
-    if isinstance(answer, Answered) and type(chat := _parameters(answer).get("migrate_to_chat_id")) is int:
+    if isinstance(answer, Answered) and type(chat := parameters_of(answer).get("migrate_to_chat_id")) is int:
         moved = msgspec.structs.replace(target, address=str(chat))
-        return replace(_result_of(await post(moved.address)), moved_to=moved)
-    return _result_of(answer)
+        return replace(result_of(ChannelKind.TELEGRAM, await post(moved.address)), moved_to=moved)
+    return result_of(ChannelKind.TELEGRAM, answer)
 
 
-async def _through_apprise(target: Target, notifications: Sequence[Notification]) -> SendResult:
-    """Send a bundle through Apprise, led by its most urgent notification and at that priority."""
+async def _with_title(
+    http: HttpClient, channel: CachedChannel, target: Target, notifications: Sequence[Notification]
+) -> SendResult:
+    """Send a bundle under the heading of its most urgent notification, and at that priority."""
     lead = min(notifications, key=lambda one: (not one.wakes, one.severity != Severity.CRITICAL.label))
-    text = _text(ChannelKind.APPRISE, [lead, *(one for one in notifications if one is not lead)])
-    body = text.removeprefix(lead.heading).lstrip()
-    arrived = await asyncio.to_thread(pagers.notify, target.address, lead, body)
-    return SendResult(None if arrived else "Apprise could not deliver it; check its address")
+    text = _text(channel.kind, [lead, *(one for one in notifications if one is not lead)])
+    body, result = text.removeprefix(lead.heading).lstrip(), SendResult()
+    for step in pagers.steps_for(channel.kind, target.address, lead):
+        await asyncio.sleep(step.delay)
+        attempt = await _take_step(http, channel, target, step, lead, body)
+        if step.counts and (result := attempt).error:
+            break
+    return result
 
 
-def _result_of(answer: Delivery) -> SendResult:
-    if not isinstance(answer, Answered):
-        return SendResult(answer.reason)
-    if answer.ok:
-        spent = answer.headers.get("X-RateLimit-Remaining") == "0"
-        return SendResult(wait=_seconds(answer.headers.get("X-RateLimit-Reset-After")) if spent else 0.0)
-    advice = _ADVICE.get(answer.status, "it redirects" if answer.status < 400 else "it failed")
-    return SendResult(f"{advice} (HTTP {answer.status})", _asked_wait(answer), answer.status in _REFUSALS)
+async def _take_step(
+    http: HttpClient, channel: CachedChannel, target: Target, step: pagers.Step, lead: Notification, body: str
+) -> SendResult:
+    kind, trusted = channel.kind, not channel.guarded
+    if kind is ChannelKind.APPRISE:
+        arrived = await asyncio.to_thread(pagers.notify, target.address, step, lead, body)
+        return SendResult(None if arrived else "Apprise could not deliver it; check its address")
+    await asyncio.to_thread(import_module, "apprise")  # slow to import, and not every server needs it
+    from service.alerts import formats, mail
+
+    if kind is ChannelKind.EMAIL:
+        return await mail.send_mail(http.guard, target, lead, body, trusted=trusted)
+    request = formats.request_for(kind, target, step, lead, body)
+    hop = Hop(request.url, None, trusted)
+    answer = await http.request("POST", hop, request.body, request.headers, max_bytes=MAX_ANSWER_BYTES)
+    return result_of(kind, answer)
 
 
 def signature(secret: str, notification_id: str, at: int, body: bytes) -> dict[str, str]:
@@ -134,41 +131,16 @@ def signature(secret: str, notification_id: str, at: int, body: bytes) -> dict[s
 
 
 def _text(kind: ChannelKind, notifications: Sequence[Notification]) -> str:
-    def paragraph(notification: Notification) -> str:
-        prose, commands = (
-            [notification.heading, notification.detail, notification.footing],
-            notification.commands,
-        )
-        if kind is ChannelKind.DISCORD:
-            prose = [_MARKDOWN.sub(r"\\\g<0>", line) for line in prose]
-            prose[0], commands = f"**{prose[0]}**", [f"`{line}`" for line in commands]
-        return "\n".join(filter(None, (*prose, *commands)))
-
-    return "\n\n".join(map(paragraph, notifications))
+    return "\n\n".join(_paragraph(kind, one) for one in notifications)
 
 
-def _asked_wait(answer: Answered) -> float:
-    asked: list[object] = [answer.headers.get("Retry-After")]
-    with suppress(ValueError, TypeError):
-        asked.append(parsedate_to_datetime(answer.headers.get("Retry-After", "")).timestamp() - time.time())
-    return max(map(_seconds, [*asked, _parameters(answer).get("retry_after")]))
-
-
-def _json_of(answer: Answered) -> dict[str, Any]:
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        return msgspec.json.decode(answer.body[:4096], type=dict[str, Any])
-    return {}
-
-
-def _parameters(answer: Answered) -> dict[str, Any]:
-    """Return what a chat's refusal says to do. Telegram nests it, and Discord does not."""
-    said = _json_of(answer)
-    return nested if isinstance(nested := said.get("parameters"), dict) else said
-
-
-def _seconds(value: object) -> float:
-    try:
-        seconds = float(str(value))
-    except ValueError:
-        return 0.0
-    return 0.0 if math.isnan(seconds) else min(max(seconds, 0.0), MAX_WAIT_SECONDS)
+def _paragraph(kind: ChannelKind, notification: Notification) -> str:
+    """Write one notification. If it is too long its words are cut, and never its link or commands."""
+    heading, detail, commands = notification.heading, notification.detail, notification.commands
+    if kind is ChannelKind.DISCORD:
+        heading, detail = (_MARKDOWN.sub(r"\\\g<0>", line) for line in (heading, detail))
+        heading, commands = f"**{heading}**", [f"`{line}`" for line in commands]
+    end = "\n".join(filter(None, (notification.footing, notification.link, *commands)))
+    words = "\n".join(filter(None, (heading, detail)))
+    room = max(_MAX_CHARS.get(kind, MAX_CHAT_CHARS) - len(end) - 1, 1)
+    return f"{words if len(words) <= room else words[: room - 1] + '…'}\n{end}"

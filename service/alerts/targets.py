@@ -1,38 +1,33 @@
-"""Where a channel leads, read from what its user pasted. No error quotes it: it is a secret."""
+"""Where a channel leads, and how that is sealed."""
 
 import base64
 import binascii
-import re
 import secrets
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 import msgspec
-from yarl import URL
 
-from golem.alerts import ChannelKind
-from service.alerts import pagers
 from service.base.errors import BardoError
 from service.secrets.sealing import Sealer
 from service.store.keys.sealed_places import target_place
 from service.store.tables.alerts import ChannelRow
 
-MAX_TARGET_BYTES: Final = 4096
 MIN_SIGNING_CHARS: Final = 16
 SIGNING_PREFIX: Final = "whsec_"
 
-WANTED: Final = {
-    ChannelKind.TELEGRAM: "the bot's token and the chat's id, as in 123456:AAF…x9 -1001234",
-    ChannelKind.DISCORD: "the webhook's address, as in https://discord.com/api/webhooks/ID/TOKEN",
-    ChannelKind.WEBHOOK: "an http or https address and, if you have one, a signing secret",
-    ChannelKind.APPRISE: "one Apprise address, as in ntfys://HOST/TOPIC",
-    ChannelKind.HEARTBEAT: "the http or https address to ping",
-}
+
+class Mailbox(msgspec.Struct, frozen=True):
+    recipient: str
+    sender: str
+    user: str
+    security: Literal["tls", "starttls", "none"]
 
 
 class Target(msgspec.Struct, frozen=True):
-    address: str  # a URL; for Telegram, the chat
-    secret: str = ""  # the bot's token, or the key that signs
+    address: str  # a URL; Telegram's chat, Pushover's user key, or a pager's region
+    secret: str = ""  # a token, a key or a password
     thread: int | None = None  # a topic of a Telegram forum
+    mailbox: Mailbox | None = None
 
     @property
     def chat(self) -> str:
@@ -40,40 +35,6 @@ class Target(msgspec.Struct, frozen=True):
 
     def __repr__(self) -> str:
         return "Target(…)"
-
-
-def parse_target(kind: ChannelKind, text: str) -> tuple[Target, str]:
-    """Parse a pasted target, and return it with the part of it that may be shown."""
-    lines = (line for line in text.replace("\u200b", "").splitlines() if not line.lstrip().startswith("#"))
-    parts = [part.strip("\"'“”‘’<>") for line in lines for part in line.split()]
-    wrong = BardoError(f"A {kind} channel needs {WANTED[kind]}, and nothing else.")
-    if not parts or len(text) > MAX_TARGET_BYTES or len(parts) > (2 if kind in _WITH_SECRET else 1):
-        raise wrong
-    if kind is ChannelKind.TELEGRAM:
-        token = next(filter(None, (re.fullmatch(r"(?:bot)?(\d+:[\w-]+)", p, re.ASCII) for p in parts)), None)
-        chat = next(filter(None, map(_CHAT.fullmatch, parts)), None)
-        if not (token and chat):
-            raise wrong
-        target = Target(chat[1], token[1], int(chat[2]) if chat[2] else None)
-        return target, target.chat
-    if kind is ChannelKind.APPRISE:
-        if not (service := pagers.service_name(parts[0])):
-            raise wrong
-        return Target(parts[0]), service
-    try:
-        url = URL(parts[0])
-        sound = url.scheme in ("http", "https") and url.host and url.port
-    except ValueError:
-        raise wrong from None
-    if not sound or (kind is ChannelKind.DISCORD and "/webhooks/" not in url.path):
-        raise wrong
-    if len(parts) > 1:
-        signing_key(parts[1])
-    return Target(str(url), "".join(parts[1:])), url.raw_host or ""
-
-
-_CHAT: Final = re.compile(r"(-?\d{1,20}|@\w{1,64})(?:/(\d{1,12}))?", re.ASCII)
-_WITH_SECRET: Final = (ChannelKind.TELEGRAM, ChannelKind.WEBHOOK)
 
 
 def new_signing_secret() -> str:

@@ -173,5 +173,5 @@ def _is_worth_telling(alert: Alert, event: Event, channel: CachedChannel) -> boo
         case "repeated":
             return alert.may_answer  # a viewer could not make it stop
         case "news":
-            return not channel.is_pager  # each would open an incident, which nothing would close
+            return channel.takes_news
     return True

@@ -4,12 +4,24 @@ from typing import Any, Literal
 
 from golem.alerts import TOPIC_HELP, Channel, ChannelKind, Topic
 from service.alerts import channels
-from service.alerts.targets import MAX_TARGET_BYTES, WANTED
+from service.alerts.target_parsing import MAX_TARGET_BYTES, WANTED
 from service.base.errors import BardoError, Exit, UsageError, did_you_mean
 from service.verbs.alerts import alert_cache_of
 from service.verbs.call import STANDARD_INPUT, Call
 
-KindName = Literal["telegram", "discord", "webhook", "apprise", "heartbeat"]
+KindName = Literal[
+    "ntfy",
+    "slack",
+    "email",
+    "pagerduty",
+    "opsgenie",
+    "pushover",
+    "telegram",
+    "discord",
+    "webhook",
+    "apprise",
+    "heartbeat",
+]
 
 
 async def show(call: Call) -> None:
@@ -25,17 +37,21 @@ async def show(call: Call) -> None:
 async def connect(call: Call, name: str, kind: KindName, /, *, events: str | None = None) -> None:
     """Add a channel, or give one a new secret. Its address comes on standard input, and is sealed.
 
-    For telegram give the bot's token and the chat's id; for discord, the webhook's address; for webhook, an
-    address and, if you have one, a signing secret; for heartbeat, the address of a dead man's switch.
+    For ntfy give the topic's address, and its token if it has one; for slack and discord, the webhook's
+    address; for email, the lines server: HOST:PORT, user: NAME, password: SECRET and to: ADDRESS; for
+    pagerduty and opsgenie, the integration's key, then eu if your account is there; for pushover, your user
+    key, then an application's token; for telegram, the bot's token and the chat's id; for webhook, an address
+    and, if you have one, a signing secret; for heartbeat, the address of a dead man's switch.
 
     Parameters
     ----------
     name
         Lower-case letters, digits and hyphens.
     kind
-        telegram, discord, webhook or heartbeat; on the server's own command line, also apprise.
+        ntfy, slack, email, pagerduty, opsgenie, pushover, telegram, discord, webhook or heartbeat; on the
+        server's own command line, also apprise.
     events
-        Only these, set apart by commas. `alert events terminal` lists them all.
+        Only these, set apart by commas. Without it, trouble and no news. `alert events terminal` lists them.
     """
     topics = None if events is None else _topics(events)
     call.core.access.require_full_key(call.caller)

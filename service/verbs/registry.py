@@ -79,7 +79,7 @@ VERBS = (
     Verb("alert unset", "alerts:unset_threshold", "Remove a threshold", "t-3", ()),
     Verb("alert thresholds", "alerts:thresholds", "List your thresholds", "", ()),
     Verb("alert channels", "channels:show", "List where your alerts go", "", ()),
-    Verb("alert connect", "channels:connect", "Add a channel", "phone telegram < bot.txt", ("--events",)),
+    Verb("alert connect", "channels:connect", "Add a channel", "phone ntfy < topic.txt", ("--events",)),
     Verb("alert events", "channels:events", "Choose a channel's events",
          "phone --on trade --off clade,summary", ("--on", "--off")),
     Verb("alert test", "channels:test", "Send a test message", "phone", ()),

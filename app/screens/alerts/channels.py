@@ -1,24 +1,22 @@
 """Where a user's alerts go: channels with a test button, and the events that each takes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
-from app.panes.fields import ChoiceField, TextField
+from app.panes.fields import ChoiceField
 from app.panes.lists import ListPane
 from app.panes.pane import KeyBinding, Modal, ModalKind, Scene, whole
-from app.panes.sheets import BLANK, Block, Prose
+from app.panes.sheets import Prose
 from app.panes.specs import CommandError
+from app.screens.alerts.add_channel import choose_kind
 from app.screens.alerts.requests import change_alerts, request_form
 from golem.alerts import (
     TOPIC_HELP,
-    AddChannel,
     Channel,
-    ChannelKind,
     ChooseTopic,
     RemoveChannel,
     Topic,
@@ -26,40 +24,9 @@ from golem.alerts import (
 )
 from golem.state import Urgency
 
-_HOW: Final = {
-    ChannelKind.TELEGRAM: "Address: the chat's id. Secret: the token that BotFather gave your bot.",
-    ChannelKind.DISCORD: "Address: the webhook's URL, from the channel's Integrations. It needs no secret.",
-    ChannelKind.WEBHOOK: "Address: your URL. Secret: 16 characters or more, which sign each message.",
-    ChannelKind.HEARTBEAT: "Address: a dead man's switch, pinged each minute while the alert service runs.",
-}
-
-
-@dataclass
-class _SecretField(TextField):
-    def draw(self, canvas: Canvas, active: bool) -> None:
-        canvas.clear(inks.PHOSPHOR, 0)
-        dots = "•" * min(len(self.editor.text), max(canvas.width - 1, 0))
-        canvas.line(0, Span(dots, inks.BRIGHT), Span("▏" * active, inks.ROSE_BRIGHT))
-
 
 def _channels(scene: Scene) -> Sequence[Channel]:
     return scene.alert_setup.channels
-
-
-def _add(scene: Scene) -> None:
-    kind, name = ChoiceField("Kind", list(_HOW)), TextField("Name", required=False)
-    address, secret = _SecretField("Address"), _SecretField("Secret")
-
-    def build() -> AddChannel:
-        chosen = ChannelKind(kind.value)
-        secret.required = chosen in (ChannelKind.TELEGRAM, ChannelKind.WEBHOOK)
-        return AddChannel(name.value or chosen.value, chosen, f"{address.value}\n{secret.value}")
-
-    def notes(_: Scene) -> Iterator[Block]:
-        yield Prose(_HOW[ChannelKind(kind.value)], inks.BRIGHT)
-        yield from (BLANK, Prose("Both are sealed, and never shown again."))
-
-    scene.actions.open(request_form("Add a channel", [kind, name, address, secret], build, notes))
 
 
 def _test(channel: Channel, scene: Scene) -> None:
@@ -114,7 +81,7 @@ class ChannelList(ListPane[Channel]):
         return [*choose, KeyBinding("t", "test", partial(_test, item)), *remove]
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [KeyBinding("a", "add", _add)] * (not self.typing) + list(super().keys(scene))
+        return [KeyBinding("a", "add", choose_kind)] * (not self.typing) + list(super().keys(scene))
 
 
 class TopicList(ListPane[Topic]):

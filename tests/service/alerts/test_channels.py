@@ -11,7 +11,8 @@ from golem.alerts import ChannelKind
 from service.alerts import delivery, senders
 from service.alerts.saving import save
 from service.alerts.service import HEALTHY_SECONDS
-from service.alerts.targets import Target, parse_target
+from service.alerts.target_parsing import parse_target
+from service.alerts.targets import Target
 from service.base.errors import BardoError
 from service.base.settings import load_settings
 from service.runtime import open_runtime
@@ -86,8 +87,13 @@ async def test_chats_get_plain_words_at_the_pace_that_they_ask_for_and_secrets_s
         serving(tmp_path, hook) as runtime,
     ):
         ops = await new_user(runtime.core, "ops")
-        await ssh(runtime, ops, "alert connect phone telegram", f"{BOT}\r\n-1001\r\n")
-        await ssh(runtime, ops, "alert connect room discord", f"{discord.url}/api/webhooks/1/discord-secret")
+        await ssh(runtime, ops, "alert connect phone telegram --events all", f"{BOT}\r\n-1001\r\n")
+        await ssh(
+            runtime,
+            ops,
+            "alert connect room discord --events all",
+            f"{discord.url}/api/webhooks/1/discord-secret",
+        )
         await ssh(runtime, ops, "alert connect switch heartbeat", f"{discord.url}/ping")
         hook.refusals.append(web.json_response({"ok": False, "parameters": {"retry_after": 1.2}}, status=429))
         await ssh(runtime, ops, f"golem add quill {golem.url}")

@@ -54,7 +54,7 @@ async def test_an_alert_is_one_urgent_incident_that_its_recovery_closes(bardo, p
 
     await bardo.run("alert ack quill")
     await delivered(bardo)
-    assert incident.state == ("open" if service == "pagerduty" else "acknowledged")
+    assert incident.state == "acknowledged"
 
     await bardo.report(**RICH)
     await bardo.report(**POOR)

@@ -1,6 +1,7 @@
 from golem.alerts import Metric, Topic
 from tests.support.alerts import pass_time, receiving
 from tests.support.harness import simulated_harness
+from tests.support.mail import mail_server
 from tests.support.verbs import ssh
 from tests.support.waiting import until
 
@@ -44,7 +45,9 @@ async def test_a_channel_is_added_unseen_tested_and_given_its_events():
         alert_cache, ops = harness.runtime.alert_service.alert_cache, harness.caller()
         visit = await harness.visit("hearth.overview", (80, 24))
         await visit.command("channels")
-        await visit.press("a", "right", "down", "down")
+        await visit.press("a", "/")
+        await visit.type("discord")
+        await visit.press("enter", "enter")
         assert "secret9" not in await visit.type(f"{hook.url}/api/webhooks/1/secret9")
         await visit.press("enter")
         await visit.wait_for("not tested")
@@ -73,3 +76,21 @@ async def test_news_that_the_state_brings_is_not_doubled_and_can_be_turned_off()
         assert len(await after_an_alert_of("exploit")) == 1
         await ssh(runtime, ops, "alert events terminal --off clade")
         assert await after_an_alert_of("depeg") == []
+
+
+async def test_an_email_channel_is_added_field_by_field_and_tested():
+    async with simulated_harness(past_ticks=2) as (harness, _), mail_server() as relay:
+        visit = await harness.visit("hearth.overview", (80, 24))
+        await visit.command("channels")
+        await visit.press("a", "/")
+        await visit.type("email")
+        await visit.press("enter", "enter")
+        await visit.type("ops@example.com")
+        await visit.press("down")
+        await visit.type(f"127.0.0.1:{relay.port}")
+        await visit.press("up", "up", "up", "left", "enter")
+        await visit.wait_for("not tested")
+
+        await visit.press("end", "t")
+        await visit.wait_for("The test reached email")
+        assert [one["To"] for one in relay.messages] == ["ops@example.com"]
