@@ -150,6 +150,16 @@ class PositionLiquidated(TradeEvent, frozen=True):
     cause: str | None = None
 
 
+class Transfer(Event, frozen=True):
+    """Money paid into its NAV or out of it, which is neither profit nor loss."""
+
+    tag = "trading.transfer"
+    transfer_id: str | None = None  # one that is sent again counts once
+    amount: Amount | None = None  # negative if it was paid out
+    unit: str | None = None  # without one, that of its NAV
+    reason: str | None = None
+
+
 class DelegationCreated(Event, frozen=True):
     tag = "custody.delegation_created"
     delegation_hash: str | None = None

@@ -151,6 +151,14 @@ class Golem:
         with self._agent.lock:
             return self._agent.journal.record_fill(self._completed(fill), announce=True)
 
+    def transfer(self, amount: Amount, **details: Any) -> None:
+        """Reports money paid into its NAV, or with a negative amount out of it, which is no profit or loss.
+
+        The details are `id` (Bardo counts each once), `unit` and `reason`.
+        """
+        fields = values.TRANSFER.read({"amount": amount, **details})
+        self._agent.emit("trading.transfer", **{"transfer_id": self._new_id(), "unit": self._agent.unit} | fields)
+
     def add_past(self, fills: Iterable[Mapping[str, Any]]) -> None:
         """Records fills from before Bardo watched, oldest first. They count in totals, and page nobody.
 

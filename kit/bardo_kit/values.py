@@ -168,6 +168,7 @@ FILL = Shape(
     closes=flag,
     liquidated=flag,
 )
+TRANSFER = Shape("amount", {"id": "transfer_id"}, id=text, amount=amount, unit=text, reason=prose)
 POSITION = Shape(
     "asset size",
     {"venue": "protocol"},

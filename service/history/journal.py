@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from golem.books.queries import Payment
+from golem.books.record import NavReading, nav_reading, payment_of
 from golem.describe import describe
 from golem.freshness import tick_interval
 from golem.history import Events, Gaps, Trades
@@ -49,6 +51,8 @@ class Batch:
     buckets: dict[int, Bucket] = field(default_factory=dict)  # of the finest grain, by start
     predictions: list[HeardPrediction] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)  # of its view, for rewinding
+    navs: list[NavReading] = field(default_factory=list)
+    payments: list[Payment] = field(default_factory=list)
     cursor: Cursor = field(default_factory=Cursor)
     summary: StatusSummary = field(default_factory=StatusSummary)
     state: GolemState | None = None  # large, so it goes with only some batches
@@ -105,6 +109,7 @@ class Journal:
         self._saved, self._saved_at = saved, 0.0
         self._summary: StatusSummary | None = None
         self._traded = False
+        self._nav: NavReading | None = None
         self._overflow: Gap | None = None
         self._listener = PredictionListener(saved.cognition.regime)
         self._sampler = Sampler()
@@ -133,6 +138,9 @@ class Journal:
             heard = self._listener.hear(envelope, entry.id, entry.at)
             if heard and len(self._batch.predictions) < MAX_UNWRITTEN_ROWS:
                 self._batch.predictions.append(heard)
+            if (paid := payment_of(envelope.event, entry, state)) and len(self._batch.payments) < MAX_UNWRITTEN_ROWS:
+                self._batch.payments.append(paid)
+                self._traded = True
             if entry.type.partition(".")[0] in _MEASURING and entry.type not in _WITHOUT_FIGURES:
                 self.note_figures(envelope, entry.at, state)
 
@@ -140,6 +148,13 @@ class Journal:
         # Folded into an empty state, an item shows just what it carries, even if it came late.
         carried = reduce(GolemState(stream=Stream(clock_offset=state.stream.clock_offset)), item, at)
         self.note_levels(levels(carried), at, state)
+
+    def note_nav(self, state: GolemState) -> None:
+        reading, last = nav_reading(state), self._nav
+        if reading and reading != last and (last is None or reading.mark.at >= last.mark.at):
+            self._nav = reading
+            if len(self._batch.navs) < MAX_UNWRITTEN_BUCKETS:
+                self._batch.navs.append(reading)
 
     def note_levels(self, figures: Iterable[tuple[str, float | str]], at: float, state: GolemState) -> None:
         if len(self._batch.buckets) < MAX_UNWRITTEN_BUCKETS:
@@ -169,7 +184,7 @@ class Journal:
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now
-        if not (batch.rows or batch.buckets or batch.samples or batch.state or summary != last):
+        if not (batch.rows or batch.buckets or batch.samples or batch.navs or batch.state or summary != last):
             return None
         if self._overflow:
             batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
@@ -186,6 +201,8 @@ class Journal:
         failed.predictions += newer.predictions[: MAX_UNWRITTEN_ROWS - len(failed.predictions)]
         failed.samples += newer.samples
         make_room(failed.samples)
+        failed.navs += newer.navs[: MAX_UNWRITTEN_BUCKETS - len(failed.navs)]
+        failed.payments += newer.payments[: MAX_UNWRITTEN_ROWS - len(failed.payments)]
         for (log, _), record in newer.rows.items():
             self.note_record(log, record)
         for start, bucket in newer.buckets.items():
@@ -202,4 +219,4 @@ class Unrecorded(Journal):
     def note_record(self, *_: object, **__: object) -> None:
         pass
 
-    note_event = note_figures = note_levels = note_view = note_record
+    note_event = note_nav = note_figures = note_levels = note_view = note_record

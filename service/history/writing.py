@@ -8,9 +8,12 @@ from msgspec.structs import replace
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from golem.amounts import exact
 from golem.history import Events
-from golem.state import Record, Trade
+from golem.state import Record, Tick, Trade
 from golem.view import GolemKey
+from service.history.books.payments import add_payments
+from service.history.books.writing import add_costs, write_navs
 from service.history.buckets import GRAINS, Bucket, roll_up
 from service.history.figures import flows, readings
 from service.history.journal import Batch
@@ -29,9 +32,10 @@ _decode_bucket = msgspec.json.Decoder(Bucket).decode
 
 async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]) -> None:
     sums = {key: Batch() for key in batches}
-    news = []
+    news, costs = [], []
     for key, batch in batches.items():
         await write_trades(session, key, [one for one in batch.rows.values() if isinstance(one, Trade)])
+        await add_payments(session, key, batch.payments)
         news += [((key, *place), one) for place, one in batch.rows.items() if not isinstance(one, Trade)]
     for chunk in chunks(news):
         stored = await _stored_bodies(session, [place for place, _ in chunk])
@@ -45,8 +49,12 @@ async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]
             new = completed(old, record) if old else record
             if name != Events.name:
                 _add_sums(sums[key], old, new)
+            if isinstance(new, Tick) and (cost := exact(new.cost or 0) - exact(getattr(old, "cost", 0) or 0)):
+                costs.append((key, new.at, cost))
             rows.append(to_row(key, name, new))
         await upsert(session, RecordRow, ["golem_id", "log", "id"], rows)
+    await add_costs(session, costs)
+    await write_navs(session, {key: batch.navs for key, batch in batches.items() if batch.navs})
 
     def rolled() -> dict[BucketPlace, Bucket]:
         return {

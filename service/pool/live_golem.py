@@ -206,6 +206,7 @@ class LiveGolem:
             parts = {name: fields for name, fields in snapshot.parts.items() if name != "performance"}
             snapshot = replace(snapshot, parts=parts)
         self.journal.note_figures(snapshot, taken_at, state)
+        self.journal.note_nav(state)
 
     def _note_event(self, envelope: Envelope, state: GolemState, now: float) -> None:
         if not isinstance(envelope.event, InferenceToken | ResponseChunk):

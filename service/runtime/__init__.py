@@ -17,6 +17,7 @@ from service.base.tasks import Tasks
 from service.cluster.leases import Leases, WorkerSlot
 from service.commands.flags import Flags
 from service.commands.service import CommandService
+from service.fleet.books import Bookkeeper
 from service.fleet.overview import Overview
 from service.hermes.gateway.service import Gateway
 from service.net.address_guard import AddressGuard
@@ -44,6 +45,7 @@ class Runtime:
     sign_ins: SignInService
     gateway: Gateway
     overview: Overview
+    bookkeeper: Bookkeeper
     wallets: WalletService
 
 
@@ -101,6 +103,10 @@ async def open_runtime(
         overview = Overview(core, pool, alert_cache)
         stack.push_async_callback(overview.stop)
 
+        bookkeeper = Bookkeeper(core, pool)
+        bookkeeper.start()
+        stack.push_async_callback(bookkeeper.stop)
+
         wallets = WalletService(core, pool)
         wallets.start()
         stack.push_async_callback(wallets.stop)
@@ -125,5 +131,6 @@ async def open_runtime(
             sign_ins,
             Gateway(core, sources.embeddings),
             overview,
+            bookkeeper,
             wallets,
         )

@@ -86,6 +86,7 @@ custody.self_funding_replenish amount_usd~ new_balance_usd~ sustainability_ratio
 custody.session_key_rotated reason new_key_address old_key_operations#
 custody.spending_limit_reached limit_usd~ spent_usd~ resets_at@
 trading.swap_executed tx_hash pair side amount_in~ amount_out~ price~ slippage_bps~ gas_usd~ pnl_usd~ venue
+trading.transfer transfer_id amount~ unit reason
 trading.fill fill_id effect asset side amount~ price~ unit fee~ pnl~ reason filled_at@ venue leverage~
   position_id position_side position_tag opened_at@
 trading.lp_rebalanced tx_hash pool old_lower_tick=-60 old_upper_tick# new_lower_tick# new_upper_tick#

@@ -87,6 +87,8 @@ class ViewerHost:
             )
         except StoreError as error:
             return Answer(Status.FAILED, error=str(error))
+    def books(self, question: Query[T]) -> Answer[T]:
+        return self._runtime.bookkeeper.read(self._caller, question)
 
     def alerts(self) -> Alerts:
         return self._runtime.alert_service.alert_cache.alerts_of(self._caller, self._door)

@@ -80,6 +80,10 @@ def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[Colu
     return wanted + [TradeRow.body.icontains(word, autoescape=True) for word in words]
 
 
+def order_of(log: Trades) -> tuple[Any, ...]:
+    return _ORDERS.get(log.sort, _NEWEST)
+
+
 def selects_all(log: Trades, *, but_by_time: bool = False) -> bool:
     """Whether it names every trade, so that the stored sums answer for it."""
     unfiltered = Trades(limit=log.limit, offset=log.offset, sort=log.sort, lives=log.lives)
@@ -107,7 +111,7 @@ async def page(database: Database, key: GolemKey, log: Trades) -> LogPage[Trade]
     async with database.read() as session:
         lives = await lives_of(session, key, log)
         wanted = conditions([key], lives, log)
-        query = select(TradeRow.body).where(*wanted).order_by(*_ORDERS.get(log.sort, _NEWEST))
+        query = select(TradeRow.body).where(*wanted).order_by(*order_of(log))
         bodies = (await session.scalars(query.limit(limit).offset(max(log.offset, 0)))).all()
         total = len(bodies)
         if total == limit or log.offset:
@@ -127,7 +131,7 @@ async def newest(database: Database, keys: Sequence[GolemKey], log: Trades) -> t
         rows = (await session.execute(query)).all()
         full = len(rows) == log.limit
         total = await session.scalar(select(func.count()).where(*wanted)) if full else len(rows)
-    return await _keyed(rows), total or 0
+    return await keyed(rows), total or 0
 
 
 async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) -> AsyncIterator[Keyed]:
@@ -136,7 +140,7 @@ async def every_page(database: Database, keys: Sequence[GolemKey], log: Trades) 
     For several Golems it covers all their lives.
     """
     async for rows in every_stored_page(database, keys, log):
-        yield await _keyed(rows)
+        yield await keyed(rows)
 
 
 async def every_stored_page(
@@ -184,6 +188,6 @@ async def decoded(bodies: Sequence[str]) -> list[Trade]:
     return await asyncio.to_thread(lambda: [decode_trade(body) for body in bodies])
 
 
-async def _keyed(rows: Sequence[Any]) -> Keyed:
+async def keyed(rows: Sequence[Any]) -> Keyed:
     trades = await decoded([row[1] for row in rows])
     return [(GolemKey(row[0]), trade) for row, trade in zip(rows, trades, strict=True)]

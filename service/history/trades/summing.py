@@ -49,7 +49,9 @@ Span = tuple[float, float]  # from the first up to, but not including, the secon
 ByTrader = dict[tuple[GolemKey, str, str], TradeTally]  # with a life and a unit
 
 
-class _Part(NamedTuple):
+class TallyPart(NamedTuple):
+    """The sums of a day, an hour or one trade, with the time at which it begins."""
+
     golem: GolemKey
     life: str
     unit: str
@@ -235,7 +237,7 @@ class _StoredSums:
     async def _between(self, names: dict[Span, str]) -> list[SumsRow]:
         spans, groups = sorted(names), _Groups()
         starts = [since for since, _ in spans]
-        for part in await _parts_in(self._session, [self._key], self._lives, spans):
+        for part in await parts_in(self._session, [self._key], self._lives, spans):
             groups.parts[names[spans[bisect_right(starts, part.at) - 1]], part.unit].append(part.tally)
         return groups.lines()
 
@@ -251,18 +253,18 @@ def _span_of(log: Trades) -> Span:
 
 async def _parts_of(
     session: AsyncSession, keys: Sequence[GolemKey], lives: Lives, log: Trades
-) -> list[_Part]:
+) -> list[TallyPart]:
     """Sums that together hold each trade of the log's period once."""
     if log.since or log.until is not None:
-        return await _parts_in(session, keys, lives, [_span_of(log)])
+        return await parts_in(session, keys, lives, [_span_of(log)])
     return await _stored_parts(session, and_(*tallies_of(keys, lives, Grouping.KIND)))
 
 
-async def _parts_in(
+async def parts_in(
     session: AsyncSession, keys: Sequence[GolemKey], lives: Lives, spans: list[Span]
-) -> list[_Part]:
+) -> list[TallyPart]:
     """Covers spans that don't overlap with the coarsest sums that lie wholly inside one, then with trades."""
-    parts: list[_Part] = []
+    parts: list[TallyPart] = []
     for grain, seconds in GRAINS.items():
         inside, spans = _cut(spans, seconds)
         for some in chunks(joined_spans(inside), SPANS_AT_ONCE):
@@ -276,15 +278,15 @@ async def _parts_in(
     return parts
 
 
-async def _stored_parts(session: AsyncSession, wanted: ColumnElement[bool]) -> list[_Part]:
+async def _stored_parts(session: AsyncSession, wanted: ColumnElement[bool]) -> list[TallyPart]:
     query = select(TallyRow.golem_id, TallyRow.life, TallyRow.unit, TallyRow.start, TallyRow.body)
     rows = await session.execute(query.where(wanted))
-    return [_Part(GolemKey(key), life, unit, at, decode_tally(body)) for key, life, unit, at, body in rows]
+    return [TallyPart(GolemKey(key), life, unit, at, decode_tally(body)) for key, life, unit, at, body in rows]
 
 
-def _single_parts(rows: Sequence[Any]) -> list[_Part]:
+def _single_parts(rows: Sequence[Any]) -> list[TallyPart]:
     trades = ((key, decode_trade(body)) for key, body in rows)
-    return [_Part(key, trade.life, trade.unit, trade.at, TradeTally.of(trade)) for key, trade in trades]
+    return [TallyPart(key, trade.life, trade.unit, trade.at, TradeTally.of(trade)) for key, trade in trades]
 
 
 def _cut(spans: Iterable[Span], seconds: int) -> tuple[list[Span], list[Span]]:

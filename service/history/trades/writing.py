@@ -12,6 +12,7 @@ from golem.ledger.tally import TradeTally
 from golem.state import Trade
 from golem.view import GolemKey
 from service.cluster.fence import still_leased
+from service.history.books.reopening import reopen
 from service.history.trades.rows import (
     ListCopy,
     TallyPlace,
@@ -43,6 +44,7 @@ async def write_trades(session: AsyncSession, key: GolemKey, trades: Sequence[Tr
             session, TradeRow, ["golem_id", "id", "life"], [trade_row(key, new) for _, new in changes]
         )
         await _move_tallies(session, key, changes)
+        await reopen(session, {key: min(trade.at for change in changes for trade in change if trade)})
 
 
 async def read_list_copy(session: AsyncSession, key: GolemKey) -> ListCopy:

@@ -1,0 +1,138 @@
+"""Adds accounts' sheets up into the lines of a book."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal, localcontext
+from functools import cached_property
+from itertools import accumulate, groupby
+from typing import Any, Final, NamedTuple
+
+from golem.amounts import EXACT
+from golem.books.queries import Doubt, Drawdown, Equity, Line
+from golem.books.sheets import SWINGS, ZERO, Columns
+from golem.ledger.tally import TradeTally
+from golem.view import GolemKey
+
+INSTANT: Final = 1e-6  # a line's last instant is this far before the next one's first
+_DOUBTS: Final = {
+    "gaps": Doubt.GAP,
+    "old": Doubt.OLD_NAV,
+    "rough": Doubt.ROUGH_NAV,
+    "unvalued": Doubt.NO_NAV,
+    "unstated": Doubt.NO_RESULT,
+}
+_ACTIVITY: Final = ("navs", "trades", "paid_in", "paid_out", "costed")
+
+
+class Account(NamedTuple):
+    golem: GolemKey
+    life: str  # empty for the present one
+    columns: Columns
+
+    @property
+    def is_active(self) -> bool:
+        return any(any(self.columns.get(name, ())) for name in _ACTIVITY)
+
+
+class Summed:
+    """Some accounts of one book, added span by span."""
+
+    def __init__(self, accounts: Sequence[Account], edges: Sequence[float]) -> None:
+        self._edges, self._zeros = edges, [ZERO] * (len(edges) - 1)
+        self._golems = tuple(dict.fromkeys(account.golem for account in accounts))
+        by_name: defaultdict[str, list[list[Any]]] = defaultdict(list)
+        for account in accounts:
+            for name, column in account.columns.items():
+                if len(accounts) == 1 or name not in SWINGS:
+                    by_name[name].append(column)
+        with localcontext(EXACT):
+            self._columns = {
+                name: some[0] if len(some) == 1 else list(map(sum, zip(*some, strict=True)))
+                for name, some in by_name.items()
+            }
+
+    def _column(self, name: str) -> list[Decimal]:
+        return self._columns.get(name, self._zeros)
+
+    def line(self, key: str = "", life: str = "", first: int = 0, last: int | None = None) -> Line:
+        """The line of the spans from `first` up to, but not including, `last`."""
+        last = len(self._zeros) if last is None else last
+        with localcontext(EXACT):
+            sums = {name: sum(one[first:last]) for name, one in self._columns.items() if name not in SWINGS}
+            opening = self._column("carried")[first] + sums.get("joined", ZERO) if sums.get("navs") else None
+            return Line(
+                key=key,
+                golems=self._golems,
+                life=life,
+                since=self._edges[first],
+                until=self._edges[last] - INSTANT,
+                tally=TradeTally(**{name: sums[name] for name in TradeTally._fields if name in sums}),
+                nav_open=opening,
+                nav_close=None if opening is None else opening + sums.get("moved", ZERO),
+                unrealised=sums.get("unrealised", ZERO) if sums.get("priced") else None,
+                paid_in=sums.get("paid_in", ZERO),
+                paid_out=sums.get("paid_out", ZERO),
+                outside=sums.get("outside", ZERO),
+                running_costs=sums.get("costs", ZERO) if sums.get("costed") else None,
+                drawdown=self._drawdown(first, last) if sums.get("navs") or sums.get("results") else None,
+                doubts=tuple(doubt for name, doubt in _DOUBTS.items() if sums.get(name)),
+            )
+
+    def periods(self, keys: Sequence[str]) -> Iterator[Line]:
+        """A line for each run of spans with one key, unless nothing is on record for it."""
+        activity, first = [self._columns[name] for name in _ACTIVITY if name in self._columns], 0
+        for key, run in groupby(keys):
+            last = first + len(list(run))
+            if any(any(column[first:last]) for column in activity):
+                yield self.line(key, "", first, last)
+            first = last
+
+    def equity(self, now: float) -> Equity:
+        """Its course from the start of the first span that has a record."""
+        activity = zip(*(self._column(name) for name in _ACTIVITY), strict=True)
+        first = next((span for span, counts in enumerate(activity) if any(counts)), 0)
+        known = [float(nav) if has else None for nav, has in zip(self._closes, self._column("navs"), strict=True)]
+        return Equity(
+            tuple(min(edge, now) for edge in self._edges[first:]),
+            (0.0, *map(float, accumulate(self._steps[first:], EXACT.add))),
+            (None if known[first] is None else float(self._opens[first]), *known[first:]),
+        )
+
+    @cached_property
+    def _opens(self) -> list[Decimal]:
+        return self._added("carried", "joined")
+
+    @cached_property
+    def _closes(self) -> list[Decimal]:
+        return self._added("carried", "joined", "moved")
+
+    @cached_property
+    def _steps(self) -> list[Decimal]:
+        """What each span gained, payments apart: the change in NAV, and results that no NAV shows."""
+        gains = self._added("moved", "outside", "paid_out")
+        return list(map(EXACT.subtract, gains, self._columns["paid_in"])) if "paid_in" in self._columns else gains
+
+    def _added(self, *names: str) -> list[Decimal]:
+        first, *others = [self._columns[name] for name in names if name in self._columns] or [self._zeros]
+        for column in others:
+            first = list(map(EXACT.add, first, column))
+        return first
+
+    def _drawdown(self, first: int, last: int) -> Drawdown:
+        level = top = deepest = ZERO
+        top_nav = base = self._opens[first]
+        columns = (self._steps, self._opens, self._closes, *map(self._column, SWINGS))
+        for step, opening, closing, peak, trough, fall, fall_from in zip(
+            *(column[first:last] for column in columns), strict=True
+        ):
+            if (depth := top - level - (trough if trough < step else step)) > deepest:
+                # Money paid in since the peak was at risk too.
+                lowest = opening + trough if trough < step else closing
+                deepest, base = depth, max(top_nav, lowest + depth) if opening else ZERO
+            if fall > deepest:
+                deepest, base = fall, fall_from
+            if level + peak > top:
+                top, top_nav = level + peak, opening + peak
+            if (level := level + step) > top:
+                top, top_nav = level, closing
+        return Drawdown(deepest, float(deepest / base) if base > 0 else None)

@@ -1,0 +1,155 @@
+"""Works out sheets, and sums by name, from what is stored: trades, NAVs, costs and payments."""
+
+import asyncio
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any, Final, NamedTuple
+
+from sqlalchemy import and_, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
+
+from golem.books.queries import Payment
+from golem.books.sheets import MARK_SECONDS, Heading, Mark, Sheet, SheetWriter
+from golem.amounts import USD
+from golem.history import Trades
+from golem.ledger.queries import Grouping
+from golem.ledger.tally import TradeTally
+from golem.view import GolemKey
+from service.history.books.holders import Holder, mark_of
+from service.history.books.payments import payments_of
+from service.history.books.writing import slot_of
+from service.history.trades.listing import conditions
+from service.history.trades.rows import decode_trade
+from service.history.trades.summing import TallyPart, parts_in
+from service.store.tables.books import AccountRow, CostRow, MarkRow
+from service.store.tables.trades import TradeRow
+
+ROWS_AT_ONCE: Final = 5000  # the loop takes them from the driver, and others wait meanwhile
+
+
+
+class Named(NamedTuple):
+    heading: Heading
+    name: str
+    tally: TradeTally
+
+
+NamedSpans = list[list[Named]]  # a list for each span
+
+
+async def build_sheets(
+    session: AsyncSession, holders: Sequence[Holder], edges: Sequence[float], now: float
+) -> dict[GolemKey, list[Sheet]]:
+    keys, start, end = [holder.key for holder in holders], edges[0], edges[-1]
+    # A sum of trades must not reach across the first NAV of an account.
+    by_cuts: defaultdict[tuple[float, ...], list[GolemKey]] = defaultdict(list)
+    for holder in holders:
+        by_cuts[tuple(one.first.at for one in holder.accounts if start < one.first.at < end)].append(holder.key)
+    parts: list[TallyPart] = []
+    for cuts, some in by_cuts.items():
+        parts += await parts_in(session, some, None, list(pairwise(sorted({*edges, *cuts}))))
+    accounts = [
+        one.heading.account
+        for holder in holders
+        for one in holder.accounts
+        if one.first.at < end and (one.last_at >= start or not holder.has_ended(one))
+    ]
+    cells = (MarkRow.account_id, MarkRow.at, MarkRow.nav, MarkRow.unrealised, MarkRow.rough)
+    earlier = aliased(MarkRow)
+    latest = select(func.max(earlier.start)).where(
+        earlier.account_id == AccountRow.id, earlier.start < slot_of(start)
+    )
+    is_opening = and_(MarkRow.account_id == AccountRow.id, MarkRow.start == latest.scalar_subquery())
+    openings = await _rows(
+        session, select(*cells).select_from(AccountRow).join(MarkRow, is_opening).where(AccountRow.id.in_(accounts))
+    )
+    within = (MarkRow.account_id.in_(accounts), MarkRow.start >= slot_of(start), MarkRow.start < math.ceil(end))
+    marks = openings + await _rows(session, select(*cells).where(*within))
+    spent = (CostRow.golem_id.in_(keys), CostRow.start >= math.ceil(start), CostRow.start < math.ceil(end))
+    costs = await _rows(session, select(CostRow.golem_id, CostRow.start, CostRow.amount).where(*spent))
+    payments = await payments_of(session, keys, min([slot_of(start), *(row[1] for row in openings)]), end)
+    return await asyncio.to_thread(_sheets, holders, edges, now, parts, marks, costs, payments)
+
+
+def _sheets(
+    holders: Sequence[Holder],
+    edges: Sequence[float],
+    now: float,
+    parts: Sequence[TallyPart],
+    mark_rows: Sequence[Any],
+    costs: Sequence[Any],
+    payments: Sequence[tuple[GolemKey, Payment]],
+) -> dict[GolemKey, list[Sheet]]:
+    by_key = {holder.key: holder for holder in holders}
+    writers: dict[GolemKey, dict[Heading, SheetWriter]] = {key: {} for key in by_key}
+
+    def writer(key: GolemKey, heading: Heading) -> SheetWriter:
+        if heading not in writers[key]:
+            writers[key][heading] = SheetWriter(heading, edges)
+        return writers[key][heading]
+
+    for key, life, unit, at, tally in parts:
+        heading, valued = by_key[key].place(life, unit, at)
+        writer(key, heading).add_trades(at, tally, before_nav=not valued)
+    for key, at, amount in costs:
+        holder, last = by_key[key], at + MARK_SECONDS - 1
+        writer(key, holder.place(holder.life_at(last), USD, last)[0]).add_cost(at, Decimal(amount))
+    for key, payment in payments:
+        writer(key, by_key[key].place(payment.life, payment.unit, payment.at)[0]).add_payment(payment)
+    marks: defaultdict[int, list[Mark]] = defaultdict(list)
+    for account, at, nav, unrealised, rough in mark_rows:
+        marks[account].append(mark_of(at, nav, unrealised, rough))
+    for holder in holders:
+        for one in holder.accounts:
+            if readings := marks.get(one.heading.account):
+                ended = holder.has_ended(one)
+                writer(holder.key, one.heading).add_navs(
+                    [one.first, *sorted(readings, key=lambda mark: mark.at)],
+                    until=one.last_at if ended else now,
+                    ended=ended,
+                    patience=2 * MARK_SECONDS + holder.summary.nav_lifetime,
+                )
+    return {key: [one.sheet() for one in own.values()] for key, own in writers.items()}
+
+
+async def build_names(
+    session: AsyncSession, holders: Sequence[Holder], edges: Sequence[float], facet: Grouping, token: str = ""
+) -> dict[GolemKey, NamedSpans]:
+    """Sum the trades of each span by one of their names. It reads every one of them."""
+    by_key, name = {holder.key: holder for holder in holders}, getattr(TradeRow, facet.value)
+    wanted = conditions(list(by_key), None, Trades(token=token))
+    query = select(TradeRow.golem_id, name, TradeRow.body).where(
+        *wanted, name.is_not(None), TradeRow.at >= edges[0], TradeRow.at < edges[-1]
+    )
+    return await asyncio.to_thread(_names, by_key, edges, await _rows(session, query))
+
+
+def _names(
+    holders: Mapping[GolemKey, Holder], edges: Sequence[float], rows: Sequence[Any]
+) -> dict[GolemKey, NamedSpans]:
+    groups: defaultdict[tuple[GolemKey, int, Heading, str], list[TradeTally]] = defaultdict(list)
+    for key, name, body in rows:
+        trade = decode_trade(body)
+        heading, _ = holders[key].place(trade.life, trade.unit, trade.at)
+        groups[key, bisect_right(edges, trade.at) - 1, heading, name].append(TradeTally.of(trade))
+    spans: dict[GolemKey, NamedSpans] = {key: [[] for _ in edges[1:]] for key in holders}
+    for (key, span, heading, name), tallies in groups.items():
+        spans[key][span].append(Named(heading, name, TradeTally.sum(tallies)))
+    return spans
+
+
+def summed_names(named: Sequence[Named]) -> list[Named]:
+    groups: defaultdict[tuple[Heading, str], list[TradeTally]] = defaultdict(list)
+    for heading, name, tally in named:
+        groups[heading, name].append(tally)
+    return [Named(heading, name, TradeTally.sum(tallies)) for (heading, name), tallies in groups.items()]
+
+
+async def _rows(session: AsyncSession, query: Any) -> list[Any]:
+    result = await (await session.connection()).stream(query)
+    return [row async for some in result.partitions(ROWS_AT_ONCE) for row in some]
