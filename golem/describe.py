@@ -27,6 +27,7 @@ _TEMPLATES: dict[type[Event], str] = {
     money.PositionLiquidated: "Position liquidated[ on {protocol}][, loss {loss_usd}][: {cause}]",
     money.DelegationCreated: "Delegated[ to {delegate}][: {caveats}]",
     money.DelegationRevoked: "Delegation revoked[: {delegation_hash}]",
+    money.Transfer: "Transfer[ of {amount}][ {unit}][: {reason}]",
     money.SelfFundingReplenish: "Funded itself[ with ${amount_usd}][, balance ${new_balance_usd}]",
     money.SessionKeyRotated: "Session key rotated[: {reason}]",
     money.SpendingLimitReached: "Spending limit reached[: ${spent_usd} of ${limit_usd}]",

@@ -38,6 +38,9 @@ class WatchedHost(ViewerHost):
     def timeline(self, query: TimelineQuery) -> Answer[Timeline]:
         return self._noting(super().timeline, query)
 
+    def books(self, question: Query[T]) -> Answer[T]:
+        return self._noting(super().books, question)
+
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
         return self._noting(super().wallet, key)
 

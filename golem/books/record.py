@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from golem import events
 from golem.amounts import USD, exact, exact_sum, unit_name
 from golem.books.queries import Payment
 from golem.books.sheets import Mark
+from golem.events.base import Event
+from golem.events.money import SelfFundingReplenish, Transfer
 from golem.left_out import under
 from golem.state import Entry, GolemState
 
@@ -29,11 +30,11 @@ def nav_reading(state: GolemState) -> NavReading | None:
     return NavReading(state.identity.golem_id or "", worth.unit, state.paper, mark)
 
 
-def payment_of(event: events.Event, entry: Entry, state: GolemState) -> Payment | None:
+def payment_of(event: Event, entry: Entry, state: GolemState) -> Payment | None:
     life, worth = state.identity.golem_id or "", state.performance.worth
-    if isinstance(event, events.Transfer) and event.amount:
+    if isinstance(event, Transfer) and event.amount:
         unit = unit_name(event.unit or (worth.unit if worth else ""))
         return Payment(event.transfer_id or entry.id, entry.at, event.amount, unit, life, event.reason or "")
-    if isinstance(event, events.SelfFundingReplenish) and event.amount_usd:
+    if isinstance(event, SelfFundingReplenish) and event.amount_usd:
         return Payment(entry.id, entry.at, -exact(event.amount_usd), USD, life, "to its own credit")
     return None

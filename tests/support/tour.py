@@ -96,6 +96,7 @@ async def toured(folder):
         await _orders(tour)
         await _alerts(tour, hook)
         await _watching(tour)
+        await _books(tour)
         await _models(tour, model)
         await _doors(tour, person)
         await _ending(tour)
@@ -219,6 +220,14 @@ async def _watching(tour):
     await tour.ask("positions")
     for line in ("status", "events quill", "trades", "oracle quill", "ask who runs out of credit first"):
         await tour.ask(line)
+
+
+async def _books(tour):
+    for amount in ("250", "0.5"):
+        added = await tour.ask(f"payment add quill in {amount} --at 2d --note funding")
+    await tour.ask(f"payment remove quill {added['payment']['id']}")
+    await tour.ask("payment list")
+    await tour.ask("report")
 
 
 async def _models(tour, model):

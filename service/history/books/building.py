@@ -98,7 +98,8 @@ def _sheets(
         writer(key, heading).add_trades(at, tally, before_nav=not valued)
     for key, at, amount in costs:
         holder, last = by_key[key], at + MARK_SECONDS - 1
-        writer(key, holder.place(holder.life_at(last), USD, last)[0]).add_cost(at, Decimal(amount))
+        life = then.life if (then := holder.heading_at(last)) else ""
+        writer(key, holder.place(life, USD, last)[0]).add_cost(at, Decimal(amount))
     for key, payment in payments:
         writer(key, by_key[key].place(payment.life, payment.unit, payment.at)[0]).add_payment(payment)
     marks: defaultdict[int, list[Mark]] = defaultdict(list)

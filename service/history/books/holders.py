@@ -52,8 +52,8 @@ class Holder:
     def has_ended(self, account: StoredAccount) -> bool:
         return account is not self.accounts[-1] or self.summary.mode is Mode.DEAD
 
-    def life_at(self, at: float) -> str:
-        return _current(self.accounts, at).heading.life if self.accounts else ""
+    def heading_at(self, at: float) -> Heading | None:
+        return _current(self.accounts, at).heading if self.accounts else None
 
     def place(self, life: str, unit: str, at: float) -> tuple[Heading, bool]:
         """The account for an amount, and whether its NAV was on record by then."""

@@ -1,0 +1,93 @@
+"""A line of the books as named figures, in the same words on a screen and in a verb."""
+
+from decimal import Decimal
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from golem.amounts import UNKNOWN, format_amount
+from golem.books.queries import By, Line
+
+NOUNS: Final = {By.REASON: "exit reason", By.ENTRY: "entry tag"}
+
+
+class Source(Enum):
+    """What lies behind a figure."""
+
+    TRADES = auto()
+    RESULTS = auto()
+    WINS = auto()
+    LOSSES = auto()
+    PAYMENTS = auto()
+
+
+class Figure(NamedTuple):
+    name: str
+    text: str
+    source: Source = Source.TRADES
+    gain: Decimal | None = None  # colours it
+
+
+def bare(amount: Decimal | float | None, unit: str, *, signed: bool = False) -> str:
+    """An amount with its unit's decimals but not its name, for under a heading that has it."""
+    return format_amount(amount, unit, signed=signed).removesuffix(f" {unit}")
+
+
+def shown(amount: Decimal | None, line: Line) -> Decimal | None:
+    """Zero for what is only the noise of a NAV that was sent as a float. JSON and CSV keep every digit."""
+    scale = max(abs(line.nav_open or 0), abs(line.nav_close or 0))
+    return Decimal(0) if amount is not None and abs(amount) < Decimal(scale).scaleb(-10) else amount
+
+
+def reconciliation(line: Line, unit: str) -> list[Figure]:
+    """From the opening NAV to the closing one. The figures between them add up to the difference."""
+
+    def part(name: str, amount: Decimal | None, source: Source, *, coloured: bool = False) -> Figure:
+        amount = shown(amount, line)
+        return Figure(name, bare(amount, unit, signed=True), source, amount if coloured else None)
+
+    outside = line.outside and line.nav_open is not None
+    return [
+        Figure("opening NAV", bare(line.nav_open, unit)),
+        part("realised", line.realised, Source.RESULTS, coloured=True),
+        part("unrealised", line.unrealised, Source.TRADES, coloured=True),
+        *([part("paid in", line.paid_in, Source.PAYMENTS)] if line.paid_in or not line.paid_out else []),
+        *([part("paid out", -line.paid_out, Source.PAYMENTS)] if line.paid_out else []),
+        *([part("outside the NAV record", -line.outside, Source.RESULTS)] if outside else []),
+        part("unexplained", line.unexplained, Source.TRADES),
+        Figure("closing NAV", bare(line.nav_close, unit)),
+    ]
+
+
+def costs(line: Line, unit: str) -> list[Figure]:
+    tally = line.tally
+    known = {"fees, in the results": tally.fees, "gas": tally.gas, "running costs": line.running_costs}
+    figures = [Figure(name, bare(amount, unit)) for name, amount in known.items() if amount is not None]
+    if tally.gas is not None or line.running_costs is not None:
+        figures.append(Figure("profit after costs", bare(line.net, unit, signed=True), gain=line.net))
+    return figures
+
+
+def ratios(line: Line, unit: str) -> list[Figure]:
+    tally = line.tally
+    return [
+        Figure("trades", f"{tally.trades:,}"),
+        Figure("win rate", win_rate(line), Source.WINS),
+        Figure("profit factor", profit_factor(line), Source.RESULTS),
+        Figure("expectancy", bare(tally.expectancy, unit, signed=True), Source.RESULTS, tally.expectancy),
+        Figure("drawdown", drawdown(line, unit), Source.LOSSES),
+    ]
+
+
+def win_rate(line: Line) -> str:
+    return UNKNOWN if line.tally.win_rate is None else f"{line.tally.win_rate:.0%}"
+
+
+def profit_factor(line: Line) -> str:
+    return UNKNOWN if line.tally.profit_factor is None else f"{line.tally.profit_factor:,.2f}"
+
+
+def drawdown(line: Line, unit: str) -> str:
+    if line.drawdown is None:
+        return UNKNOWN
+    amount, ratio = shown(line.drawdown.amount, line), line.drawdown.ratio
+    return bare(amount, unit) + (f" ({ratio:.1%})" if amount and ratio is not None else "")
