@@ -98,6 +98,7 @@ class Host(Protocol):
 
     async def event_near(self, keys: Sequence[GolemKey], at: float, *, back: bool) -> Answer[float]:
         """When the next thing happened to these Golems, or with `back` the last. No value if nothing did."""
+
     def books(self, question: Query[T]) -> Answer[T]:
         """The answer to `Books` or `Behind`, about those of its Golems that this user may see."""
 

@@ -31,7 +31,9 @@ class Calendar:
         self.cut = (last - first).days >= MAX_DAYS
         self._first = last - timedelta(MAX_DAYS - 1) if self.cut else first
         days = (last - self._first).days + 1
-        self.edges: list[float] = [self._midnight(self._first + timedelta(n)) for n in range(max(days, 0) + 1)]
+        self.edges: list[float] = [
+            self._midnight(self._first + timedelta(n)) for n in range(max(days, 0) + 1)
+        ]
         self._ragged_start = (question.since or 0) > self.edges[0]
         self._ragged_end = until is not None and until + 2 * INSTANT < self.edges[-1]
         if self._ragged_end and until is not None:

@@ -138,7 +138,9 @@ def closing_entries(line: Line) -> Iterator[Row]:
     """With the opening NAV, the results and the payments, these add up to the closing NAV before the costs."""
     figures = {
         "unrealised": line.unrealised,
-        "outside the NAV record": line.outside.copy_negate() if line.outside and line.nav_open is not None else None,
+        "outside the NAV record": line.outside.copy_negate()
+        if line.outside and line.nav_open is not None
+        else None,
         "unexplained": line.unexplained,
         "closing NAV": line.nav_close,
         "running costs": line.running_costs and line.running_costs.copy_negate(),

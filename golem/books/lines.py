@@ -91,7 +91,9 @@ class Summed:
         """Its course from the start of the first span that has a record."""
         activity = zip(*(self._column(name) for name in _ACTIVITY), strict=True)
         first = next((span for span, counts in enumerate(activity) if any(counts)), 0)
-        known = [float(nav) if has else None for nav, has in zip(self._closes, self._column("navs"), strict=True)]
+        known = [
+            float(nav) if has else None for nav, has in zip(self._closes, self._column("navs"), strict=True)
+        ]
         return Equity(
             tuple(min(edge, now) for edge in self._edges[first:]),
             (0.0, *map(float, accumulate(self._steps[first:], EXACT.add))),
@@ -110,7 +112,11 @@ class Summed:
     def _steps(self) -> list[Decimal]:
         """What each span gained, payments apart: the change in NAV, and results that no NAV shows."""
         gains = self._added("moved", "outside", "paid_out")
-        return list(map(EXACT.subtract, gains, self._columns["paid_in"])) if "paid_in" in self._columns else gains
+        return (
+            list(map(EXACT.subtract, gains, self._columns["paid_in"]))
+            if "paid_in" in self._columns
+            else gains
+        )
 
     def _added(self, *names: str) -> list[Decimal]:
         first, *others = [self._columns[name] for name in names if name in self._columns] or [self._zeros]

@@ -90,8 +90,18 @@ def report_of(
                 equity=equity,
             )
         )
-    books.sort(key=lambda b: (list(Money).index(b.money), b.granted_by, -len(b.total.golems), b.total.nav_open is None, b.unit))
-    return Report(since=calendar.since, until=calendar.until, books=tuple(books), doubles=doubles, cut=calendar.cut)
+    books.sort(
+        key=lambda b: (
+            list(Money).index(b.money),
+            b.granted_by,
+            -len(b.total.golems),
+            b.total.nav_open is None,
+            b.unit,
+        )
+    )
+    return Report(
+        since=calendar.since, until=calendar.until, books=tuple(books), doubles=doubles, cut=calendar.cut
+    )
 
 
 def _mark_gaps(account: Account, gaps: Sequence[Gap], edges: Sequence[float]) -> None:

@@ -157,7 +157,9 @@ class Golem:
         The details are `id` (Bardo counts each once), `unit` and `reason`.
         """
         fields = values.TRANSFER.read({"amount": amount, **details})
-        self._agent.emit("trading.transfer", **{"transfer_id": self._new_id(), "unit": self._agent.unit} | fields)
+        self._agent.emit(
+            "trading.transfer", **{"transfer_id": self._new_id(), "unit": self._agent.unit} | fields
+        )
 
     def add_past(self, fills: Iterable[Mapping[str, Any]]) -> None:
         """Records fills from before Bardo watched, oldest first. They count in totals, and page nobody.

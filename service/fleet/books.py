@@ -70,7 +70,11 @@ class Bookkeeper:
                 await self._pool.flush(question.golems)
             async with self._slots:
                 began = time.monotonic()
-                reading = read_books(self._core, question, user_id) if isinstance(question, Books) else read_entries(self._core, question)
+                reading = (
+                    read_books(self._core, question, user_id)
+                    if isinstance(question, Books)
+                    else read_entries(self._core, question)
+                )
                 entry.answer = Answer(Status.READY, await reading, time.time())
                 took = time.monotonic() - began
         except StoreError as error:
@@ -89,7 +93,7 @@ class Bookkeeper:
         """Bring the pages of the Golems that this worker keeps up to date, in the zones of all who see them."""
         core = self._core
         async with core.database.read() as session:
-            grants = (await session.execute(select(GrantRow.golem_id, GrantRow.user_id))).tuples().all()
+            grants = (await session.execute(select(GrantRow.golem_id, GrantRow.user_id))).all()
         kept = {key: {golem.owner_id} for key, golem in core.access.golems.items() if self._pool.keeps(key)}
         for golem, user in grants:
             kept.get(GolemKey(golem), set()).add(user)

@@ -144,4 +144,6 @@ def _argument(parsed: Any) -> Argument:
     value = (
         "N" if parsed.hint is int else _VALUE_NAMES.get(parsed.name) or _VALUE_NAMES.get(last, last.upper())
     )
+    if last == "by" and parsed.get_choices():
+        value = "GROUPING"
     return Argument(parsed.name, "" if parsed.is_flag() else value, text, parsed.required, many)

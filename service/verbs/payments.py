@@ -23,7 +23,14 @@ _AMOUNT = re.compile(r"\d{1,18}(\.\d{1,18})?", re.ASCII)
 
 
 async def add(
-    call: Call, golem: str, way: Literal["in", "out"], amount: str, /, *, at: str | None = None, note: str = ""
+    call: Call,
+    golem: str,
+    way: Literal["in", "out"],
+    amount: str,
+    /,
+    *,
+    at: str | None = None,
+    note: str = "",
 ) -> None:
     """Tell the books of money that you paid into a Golem's NAV or took out. It moves no money.
 
@@ -52,15 +59,17 @@ async def add(
     if not holders or (heading := holders[0].heading_at(moment)) is None:
         raise BardoError(f"No NAV of {golem} is on record, so its unit is unknown. Try once it has sent one.")
     signed = Decimal(amount if way == "in" else f"-{amount}")
-    payment = Payment(f"p-{secrets.token_hex(4)}", moment, signed, heading.unit, heading.life, note, call.caller.name)
+    payment = Payment(
+        f"p-{secrets.token_hex(4)}", moment, signed, heading.unit, heading.life, note, call.caller.name
+    )
     async with call.core.database.write() as session:
         await add_payments(session, one.key, [payment])
-        audit.add(session, call.caller, "payment.add", one.full_name, _words(payment), golem_id=one.key)
+        audit.record_on(session, call.caller, "payment.add", one, _words(payment))
     await call.answer({"payment": _json(golem, payment)}, f"Booked as {payment.id}: {_words(payment)}.")
 
 
 async def remove(call: Call, golem: str, id: str, /) -> None:
-    """Take back a payment that was added by hand.
+    """Take back a payment that you added.
 
     Parameters
     ----------
@@ -71,7 +80,7 @@ async def remove(call: Call, golem: str, id: str, /) -> None:
     async with call.core.database.write() as session:
         if (payment := await remove_declared(session, one.key, id)) is None:
             raise NotFound(f"Nobody added a payment {id[:40]} for {golem}. `payment list` shows them.")
-        audit.add(session, call.caller, "payment.remove", one.full_name, _words(payment), golem_id=one.key)
+        audit.record_on(session, call.caller, "payment.remove", one, _words(payment))
     await call.answer({"removed": _json(golem, payment)}, f"Removed {payment.id}: {_words(payment)}.")
 
 
@@ -90,10 +99,21 @@ async def show(call: Call, golem: str | None = None, /, *, since: str | None = N
         found = await payments_of(session, keys, times.period(since, None)[0] or 0, math.inf)
     named = [(call.core.access.name_for(call.caller, key), one) for key, one in found[-MAX_LISTED:]]
     rows = [
-        [times.stamp(one.at), name, one.id, format_amount(one.amount, one.unit, signed=True), one.author or "itself", one.note]
+        [
+            times.stamp(one.at),
+            name,
+            one.id,
+            format_amount(one.amount, one.unit, signed=True),
+            one.author or "itself",
+            one.note,
+        ]
         for name, one in named
     ]
-    text = call.table(["time", "golem", "id", "amount", "told by", "note"], rows, ["amount"]) if rows else "No payment is on record."
+    text = (
+        call.table(["time", "golem", "id", "amount", "told by", "note"], rows, ["amount"])
+        if rows
+        else "No payment is on record."
+    )
     if len(found) > len(named):
         text += f"\nThe last {len(named):,} of {len(found):,}. `report --csv` gives them all."
     await call.answer({"payments": [_json(name, one) for name, one in named], "total": len(found)}, text)
@@ -105,4 +125,9 @@ def _words(payment: Payment) -> str:
 
 def _json(golem: str, payment: Payment) -> dict[str, Any]:
     fields = {name: getattr(payment, name) for name in ("id", "at", "unit", "note")}
-    return {"golem": golem, **fields, "amount": plain_digits(payment.amount), "author": payment.author or None}
+    return {
+        "golem": golem,
+        **fields,
+        "amount": plain_digits(payment.amount),
+        "author": payment.author or None,
+    }

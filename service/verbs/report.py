@@ -69,7 +69,9 @@ async def report(
     found = await read_books(call.core, question, call.caller.user_id)
     if csv:
         rows = (line_fields(book, line) for book in found.books for line in book.lines)
-        await call.streams.out(",".join(LINE_COLUMNS) + "\n" + await asyncio.to_thread(csv_text, LINE_COLUMNS, rows))
+        await call.streams.out(
+            ",".join(LINE_COLUMNS) + "\n" + await asyncio.to_thread(csv_text, LINE_COLUMNS, rows)
+        )
         for note in _notes(call, found, times):
             await call.warn(note)
     elif call.json:
@@ -99,9 +101,13 @@ def _notes(call: Call, found: Report, times: CallerTime) -> list[str]:
         f"{call.core.access.name_for(call.caller, key)} is a second entry for a Golem, which is counted once."
         for key in found.doubles
     ]
-    notes += [f"{book.title}: {book.more:,} more lines are only in the total." for book in found.books if book.more]
+    notes += [
+        f"{book.title}: {book.more:,} more lines are only in the total." for book in found.books if book.more
+    ]
     if found.cut:
-        notes.append(f"A report covers {MAX_DAYS:,} days at most. For more, give --until {times.stamp(found.since)}.")
+        notes.append(
+            f"A report covers {MAX_DAYS:,} days at most. For more, give --until {times.stamp(found.since)}."
+        )
     return notes
 
 
@@ -109,16 +115,26 @@ def _text(call: Call, by: By, found: Report, times: CallerTime) -> str:
     if not found.books:
         return "Nothing is on record for that period."
     period = f"From {times.stamp(found.since)} to {times.stamp(found.until)}, by the days of {times.zone}."
-    return "\n\n".join([period, *(_book(call, by, book) for book in found.books), *_notes(call, found, times)])
+    return "\n\n".join(
+        [period, *(_book(call, by, book) for book in found.books), *_notes(call, found, times)]
+    )
 
 
 def _book(call: Call, by: By, book: Book) -> str:
     total, unit, count = book.total, book.unit, len(book.total.golems)
-    made = "no stated profit" if total.profit is None else f"profit {format_amount(total.profit, unit, signed=True)}"
+    made = (
+        "no stated profit"
+        if total.profit is None
+        else f"profit {format_amount(total.profit, unit, signed=True)}"
+    )
     parts = [f"{book.title}: {made}, {count:,} Golem{'' if count == 1 else 's'}"]
     if book.lines:
         parts.append(_table(call, by, book))
-    parts.append(_figures([*wording.reconciliation(total, unit), *wording.costs(total, unit), *wording.ratios(total, unit)]))
+    parts.append(
+        _figures(
+            [*wording.reconciliation(total, unit), *wording.costs(total, unit), *wording.ratios(total, unit)]
+        )
+    )
     if total.doubts:
         parts.append(f"* Incomplete: {'; '.join(doubt.words for doubt in total.doubts)}.")
     return "\n\n".join(parts)
@@ -160,4 +176,6 @@ def _table(call: Call, by: By, book: Book) -> str:
         [name(line), *(None if cells[title][n] == UNKNOWN else cells[title][n] for title in used)]
         for n, line in enumerate(book.lines)
     ]
-    return call.table([wording.NOUNS.get(by, by.value), *used], rows, used, [one for one in _SPARE if one in used])
+    return call.table(
+        [wording.NOUNS.get(by, by.value), *used], rows, used, [one for one in _SPARE if one in used]
+    )

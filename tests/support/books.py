@@ -45,7 +45,9 @@ class Shop:
             await write_history(session, {key: Batch(rows=rows, navs=list(navs), payments=list(payments))})
 
     async def report(self, now, **asked):
-        return await read_books(self.core, Books(**{"golems": tuple(self.keys)} | asked), self.ops.user_id, now)
+        return await read_books(
+            self.core, Books(**{"golems": tuple(self.keys)} | asked), self.ops.user_id, now
+        )
 
 
 @asynccontextmanager
@@ -55,9 +57,13 @@ async def open_shop(folder):
 
 
 def nav(at, amount, unrealised=0, unit="USDT", life="g", paper=False):
-    return NavReading(life, unit, paper, Mark(at, Decimal(amount), None if unrealised is None else Decimal(unrealised)))
+    return NavReading(
+        life, unit, paper, Mark(at, Decimal(amount), None if unrealised is None else Decimal(unrealised))
+    )
 
 
 def fill(name, at, pnl, unit="USDT", life="g", **more):
     known = {"kind": "fill", "asset": "ETH/USDT", "effect": "reduces"} | more
-    return Trade(name, at, fill_id=name, unit=unit, life=life, pnl=None if pnl is None else Decimal(pnl), **known)
+    return Trade(
+        name, at, fill_id=name, unit=unit, life=life, pnl=None if pnl is None else Decimal(pnl), **known
+    )

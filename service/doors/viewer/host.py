@@ -87,6 +87,7 @@ class ViewerHost:
             )
         except StoreError as error:
             return Answer(Status.FAILED, error=str(error))
+
     def books(self, question: Query[T]) -> Answer[T]:
         return self._runtime.bookkeeper.read(self._caller, question)
 

@@ -13,9 +13,9 @@ from sqlalchemy import and_, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
+from golem.amounts import USD
 from golem.books.queries import Payment
 from golem.books.sheets import MARK_SECONDS, Heading, Mark, Sheet, SheetWriter
-from golem.amounts import USD
 from golem.history import Trades
 from golem.ledger.queries import Grouping
 from golem.ledger.tally import TradeTally
@@ -30,7 +30,6 @@ from service.store.tables.books import AccountRow, CostRow, MarkRow
 from service.store.tables.trades import TradeRow
 
 ROWS_AT_ONCE: Final = 5000  # the loop takes them from the driver, and others wait meanwhile
-
 
 
 class Named(NamedTuple):
@@ -49,7 +48,9 @@ async def build_sheets(
     # A sum of trades must not reach across the first NAV of an account.
     by_cuts: defaultdict[tuple[float, ...], list[GolemKey]] = defaultdict(list)
     for holder in holders:
-        by_cuts[tuple(one.first.at for one in holder.accounts if start < one.first.at < end)].append(holder.key)
+        by_cuts[tuple(one.first.at for one in holder.accounts if start < one.first.at < end)].append(
+            holder.key
+        )
     parts: list[TallyPart] = []
     for cuts, some in by_cuts.items():
         parts += await parts_in(session, some, None, list(pairwise(sorted({*edges, *cuts}))))
@@ -66,9 +67,14 @@ async def build_sheets(
     )
     is_opening = and_(MarkRow.account_id == AccountRow.id, MarkRow.start == latest.scalar_subquery())
     openings = await _rows(
-        session, select(*cells).select_from(AccountRow).join(MarkRow, is_opening).where(AccountRow.id.in_(accounts))
+        session,
+        select(*cells).select_from(AccountRow).join(MarkRow, is_opening).where(AccountRow.id.in_(accounts)),
     )
-    within = (MarkRow.account_id.in_(accounts), MarkRow.start >= slot_of(start), MarkRow.start < math.ceil(end))
+    within = (
+        MarkRow.account_id.in_(accounts),
+        MarkRow.start >= slot_of(start),
+        MarkRow.start < math.ceil(end),
+    )
     marks = openings + await _rows(session, select(*cells).where(*within))
     spent = (CostRow.golem_id.in_(keys), CostRow.start >= math.ceil(start), CostRow.start < math.ceil(end))
     costs = await _rows(session, select(CostRow.golem_id, CostRow.start, CostRow.amount).where(*spent))

@@ -96,5 +96,7 @@ async def holders_of(session: AsyncSession, summaries: Mapping[GolemKey, StatusS
     holders = []
     for key, *times in await session.execute(select(GolemRow.id, *firsts).where(GolemRow.id.in_(summaries))):
         known = [at for at in (*times, *(one.first.at for one in accounts[key])) if at is not None]
-        holders.append(Holder(key, summaries[key], accounts[key], min(known, default=None), revisions.get(key, 0)))
+        holders.append(
+            Holder(key, summaries[key], accounts[key], min(known, default=None), revisions.get(key, 0))
+        )
     return holders

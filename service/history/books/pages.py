@@ -58,7 +58,8 @@ class Pages:
             closed = calendar.closed
             for (key, month), page in pages.items():
                 placed[key] += [
-                    Placed(sheet, month.offset, closed.stop, closed.start) for sheet in _decode_sheets(page.body)
+                    Placed(sheet, month.offset, closed.stop, closed.start)
+                    for sheet in _decode_sheets(page.body)
                 ]
             return {key: joined(parts, calendar.size) for key, parts in placed.items()}
 
@@ -84,7 +85,9 @@ class Pages:
         await asyncio.to_thread(add_closed)
         return found
 
-    async def closed(self, facet: Grouping | None, *, daily: bool = True) -> dict[tuple[GolemKey, Month], _Page]:
+    async def closed(
+        self, facet: Grouping | None, *, daily: bool = True
+    ) -> dict[tuple[GolemKey, Month], _Page]:
         """The pages of the calendar's closed days. It works out and stores those that are missing or short."""
         months = {month.edges[0]: month for month in self._calendar.months}
         if not months:
@@ -93,7 +96,11 @@ class Pages:
         wholly = [since for since, month in months.items() if month.is_inside and not daily]
         ends = {since: months[since].edges[-1] for since in wholly}
         # The days of a month that is wanted whole are not read, unless it must grow.
-        body = case((PageRow.until == case(ends, value=PageRow.since), ""), else_=PageRow.body) if ends else PageRow.body
+        body = (
+            case((PageRow.until == case(ends, value=PageRow.since), ""), else_=PageRow.body)
+            if ends
+            else PageRow.body
+        )
         query = select(PageRow.golem_id, PageRow.since, PageRow.stamp, PageRow.until, PageRow.whole, body)
         query = query.where(PageRow.golem_id.in_(stamps), *self._of_zone(facet), PageRow.since.in_(months))
         async with self._database.read() as session:
@@ -128,7 +135,9 @@ class Pages:
 
         def with_sheets(old: _Page | None, sheets: list[Sheet]) -> _Page:
             parts = [Placed(sheet, 0) for sheet in (_decode_sheets(old.body) if old else ())]
-            return _Page(edges[-1], "", _encode(joined([*parts, *(Placed(one, done) for one in sheets)], size)))
+            return _Page(
+                edges[-1], "", _encode(joined([*parts, *(Placed(one, done) for one in sheets)], size))
+            )
 
         def with_names(old: _Page | None, spans: NamedSpans) -> _Page:
             named = [*(_decode_named(old.whole) if old else ()), *(one for span in spans for one in span)]

@@ -32,7 +32,7 @@ async def add_payments(session: AsyncSession, key: GolemKey, payments: Sequence[
         stored = select(PaymentRow.life, PaymentRow.id).where(
             PaymentRow.golem_id == key, PaymentRow.id.in_({one.id for one in some})
         )
-        known = set((await session.execute(stored)).tuples())
+        known = {(life, name) for life, name in await session.execute(stored)}
         new = {(one.life, one.id): one for one in reversed(some) if (one.life, one.id) not in known}.values()
         rows = [
             {"golem_id": key, "life": one.life, "id": one.id, "at": one.at, "body": _encode(one)}

@@ -91,7 +91,9 @@ async def counted_holders(
     firsts: dict[object, GolemKey] = {}
     for key, summary in list(summaries.items()):
         if golem := core.access.golems.get(key):
-            stake = summary.stake(golem.simulated, golem.place, "" if golem.owner_id == asker_id else golem.owner, now)
+            stake = summary.stake(
+                golem.simulated, golem.place, "" if golem.owner_id == asker_id else golem.owner, now
+            )
             firsts.setdefault((stake.group, stake.identity or key), key)
         else:
             del summaries[key]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterator
 
 from msgspec.structs import replace
+from sqlalchemy import select
 
 from golem.books.export import (
     BYTE_ORDER_MARK,
@@ -29,13 +30,14 @@ from service.history.books.reading import counted_holders, read_books
 from service.history.rows import oldest_first
 from service.history.trades import listing
 from service.store.tables.trades import TradeRow
-from sqlalchemy import select
 
 
 async def statement(core: Core, caller: Caller, question: Books, now: float) -> AsyncIterator[str]:
     """Yield the CSV in parts. It stops with an error if the caller loses one of the Golems meanwhile."""
     report = await read_books(core, replace(question, by=By.GOLEM), caller.user_id, now)
-    holders = {one.key: one for one in (await counted_holders(core, question.golems or (), caller.user_id, now))[0]}
+    holders = {
+        one.key: one for one in (await counted_holders(core, question.golems or (), caller.user_id, now))[0]
+    }
     golems, zone = {key: core.access.check(caller, key) for key in holders}, question.zone
 
     def source(key: GolemKey, money: Money, at: float) -> dict[str, object]:
@@ -43,14 +45,19 @@ async def statement(core: Core, caller: Caller, question: Books, now: float) -> 
 
     def entry(key: GolemKey, one: Trade | Payment) -> Row:
         heading, _ = holders[key].place(one.life, one.unit, one.at)
-        fields = trade_entry(one, heading.unit) if isinstance(one, Trade) else payment_entry(one, heading.unit)
+        fields = (
+            trade_entry(one, heading.unit) if isinstance(one, Trade) else payment_entry(one, heading.unit)
+        )
         return source(key, Money.of(golems[key].simulated, heading.paper), one.at) | fields
 
     def balances(*, opening: bool) -> Iterator[Row]:
         for book in report.books:
             for line in book.lines:
                 at, key = report.since if opening else report.until, line.golems[0]
-                shared = source(key, book.money, at) | {"unit": book.unit, "life": line.life or holders[key].life}
+                shared = source(key, book.money, at) | {
+                    "unit": book.unit,
+                    "life": line.life or holders[key].life,
+                }
                 if not opening:
                     yield from (shared | dict(row) for row in closing_entries(line))
                 elif line.nav_open is not None:

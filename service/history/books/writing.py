@@ -39,7 +39,9 @@ async def write_navs(session: AsyncSession, readings: Mapping[GolemKey, Sequence
             if not own or own[-1][1] != (life, unit, paper):
                 if len(own) >= MAX_ACCOUNTS:
                     continue
-                session.add(new := AccountRow(golem_id=key, life=life, unit=unit, paper=paper, **_cells(mark)))
+                session.add(
+                    new := AccountRow(golem_id=key, life=life, unit=unit, paper=paper, **_cells(mark))
+                )
                 await session.flush()
                 own.append((new.id, (life, unit, paper)))
             account, start = own[-1][0], slot_of(mark.at)

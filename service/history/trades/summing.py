@@ -281,7 +281,9 @@ async def parts_in(
 async def _stored_parts(session: AsyncSession, wanted: ColumnElement[bool]) -> list[TallyPart]:
     query = select(TallyRow.golem_id, TallyRow.life, TallyRow.unit, TallyRow.start, TallyRow.body)
     rows = await session.execute(query.where(wanted))
-    return [TallyPart(GolemKey(key), life, unit, at, decode_tally(body)) for key, life, unit, at, body in rows]
+    return [
+        TallyPart(GolemKey(key), life, unit, at, decode_tally(body)) for key, life, unit, at, body in rows
+    ]
 
 
 def _single_parts(rows: Sequence[Any]) -> list[TallyPart]:

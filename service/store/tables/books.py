@@ -30,7 +30,9 @@ class MarkRow(Base):
 
     __tablename__ = "book_marks"
 
-    account_id: Mapped[int] = mapped_column(ForeignKey("book_accounts.id", ondelete="CASCADE"), primary_key=True)
+    account_id: Mapped[int] = mapped_column(
+        ForeignKey("book_accounts.id", ondelete="CASCADE"), primary_key=True
+    )
     start: Mapped[int] = mapped_column(primary_key=True)
     at: Mapped[float]
     nav: Mapped[str]

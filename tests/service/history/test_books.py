@@ -76,7 +76,11 @@ def expected(traders, key_of):
 
 @pytest.mark.parametrize(
     ("zone", "first", "odd_hours"),
-    [("Europe/Berlin", "2025-03-27", 23), ("Europe/Berlin", "2025-10-25", 25), ("Asia/Kathmandu", "2025-05-29", 24)],
+    [
+        ("Europe/Berlin", "2025-03-27", 23),
+        ("Europe/Berlin", "2025-10-25", 25),
+        ("Asia/Kathmandu", "2025-05-29", 24),
+    ],
 )
 async def test_the_books_equal_exact_arithmetic(shop, zone, first, odd_hours):
     zone, rng, start = ZoneInfo(zone), Random(first), datetime.fromisoformat(f"{first}T09:00Z").timestamp()
@@ -122,8 +126,12 @@ async def test_the_books_equal_exact_arithmetic(shop, zone, first, odd_hours):
 
     since, until = start + 1.37 * DAY, start + 6.81 * DAY
     for token, assets in (("", ("ETH", "SOL")), ("et", ("ETH",))):
-        book = (await shop.report(now, zone=zone, by=By.ASSET, since=since, until=until, token=token)).books[0]
-        results = [c for one in traders[:2] for c in one.changes if c[1] == "realised" and since <= c[0] <= until]
+        book = (await shop.report(now, zone=zone, by=By.ASSET, since=since, until=until, token=token)).books[
+            0
+        ]
+        results = [
+            c for one in traders[:2] for c in one.changes if c[1] == "realised" and since <= c[0] <= until
+        ]
         made = {asset: sum(amount for _, _, amount, name in results if name == asset) for asset in assets}
         assert {line.key: line.realised for line in book.lines} == made
         assert book.total.realised == sum(made.values())
@@ -154,7 +162,10 @@ async def test_trades_before_the_first_nav_are_profit_and_not_unexplained(shop):
     trades = [fill("a", T0 + 10, 7), fill("b", T0 + DAY + 10, 3), fill("c", T0 + DAY + 30, 1)]
     await shop.write(await shop.add("quill"), trades, [nav(T0 + DAY + 20, 1000), nav(T0 + DAY + 40, 1001)])
     book = (await shop.report(T0 + DAY + 50, by=By.DAY)).books[0]
-    assert [(one.realised, one.nav_close, one.unexplained) for one in book.lines] == [(7, None, None), (4, 1001, 0)]
+    assert [(one.realised, one.nav_close, one.unexplained) for one in book.lines] == [
+        (7, None, None),
+        (4, 1001, 0),
+    ]
     assert (book.total.profit, book.total.unexplained, book.total.doubts) == (11, 0, (Doubt.NO_NAV,))
 
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0020"
-down_revision = "0019"
+revision = "0022"
+down_revision = "0021"
 
 INT = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 SLOT = 900
@@ -31,7 +31,9 @@ class Reading(NamedTuple):
     high: float
 
 
-def _table(name: str, key: list[str], *items: sa.schema.SchemaItem, of: str = "golems", **options: Any) -> sa.Table:
+def _table(
+    name: str, key: list[str], *items: sa.schema.SchemaItem, of: str = "golems", **options: Any
+) -> sa.Table:
     owner = "golem_id" if of == "golems" else "account_id"
     return op.create_table(
         name,
@@ -63,7 +65,9 @@ def upgrade() -> None:
         sa.Index("ix_book_accounts_golem_id", "golem_id"),
         sqlite_autoincrement=True,
     )
-    marks = _table("book_marks", ["account_id", "start"], *_columns(INT, "start"), *_mark(), of="book_accounts")
+    marks = _table(
+        "book_marks", ["account_id", "start"], *_columns(INT, "start"), *_mark(), of="book_accounts"
+    )
     costs = _table("book_costs", ["golem_id", "start"], *_columns(INT, "start"), *_columns(sa.Text, "amount"))
     _table(
         "book_payments",
@@ -80,11 +84,15 @@ def upgrade() -> None:
         *_columns(sa.Text, "zone", "facet", "stamp", "whole", "body"),
     )
     _table("book_revisions", ["golem_id"], *_columns(INT, "revision"))
-    for golem, standing in op.get_bind().execute(sa.text("SELECT golem_id, standing FROM golem_states")).all():
+    for golem, standing in (
+        op.get_bind().execute(sa.text("SELECT golem_id, standing FROM golem_states")).all()
+    ):
         _open_books(golem, json.loads(standing), accounts, marks, costs)
 
 
-def _open_books(golem: int, standing: dict[str, Any], accounts: sa.Table, marks: sa.Table, costs: sa.Table) -> None:
+def _open_books(
+    golem: int, standing: dict[str, Any], accounts: sa.Table, marks: sa.Table, costs: sa.Table
+) -> None:
     bind, figures = op.get_bind(), defaultdict[str, dict[tuple[int, int], list[Any]]](dict)
     charts = sa.text("SELECT step, start, body FROM buckets WHERE golem_id = :id")
     for step, start, body in bind.execute(charts, {"id": golem}):
@@ -116,7 +124,9 @@ def _finest(buckets: dict[tuple[int, int], list[Any]], heard_at: float) -> Itera
 
     def within(step: int, start: int, finer: tuple[int, ...]) -> Iterator[Reading]:
         tally = buckets[step, start]
-        parts = [at for at in range(start, start + step, finer[0]) if (finer[0], at) in buckets] if finer else []
+        parts = (
+            [at for at in range(start, start + step, finer[0]) if (finer[0], at) in buckets] if finer else []
+        )
         if parts and sum(buckets[finer[0], at][0] for at in parts) == tally[0]:
             for at in parts:
                 yield from within(finer[0], at, finer[1:])
