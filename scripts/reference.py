@@ -23,6 +23,7 @@ SETTING_MEANINGS = {
     "workers": "Processes that share the ports",
     "proxy_from": "Proxies that send a PROXY header",
     "metrics": "The address for metrics, health and readiness",
+    "metrics_golems": "Whether `/metrics` has each Golem's NAV, profit and halt state, with its name",
     "database": "A database URL; otherwise SQLite in the home",
     "allow_golem_net": "Private ranges that users may give the server to dial",
     "public_address": "Where users reach SSH, for invitations and alerts; otherwise `listen`",

@@ -1,6 +1,6 @@
 """The Comparison modal: two things in two columns, with their differences marked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from app import words
@@ -20,23 +20,28 @@ class Pair(NamedTuple):
     second: str
 
 
+def pairs_of(first: Mapping[str, str], second: Mapping[str, str]) -> list[Pair]:
+    return [
+        Pair(name.replace("_", " "), first.get(name, words.UNKNOWN), second.get(name, words.UNKNOWN))
+        for name in {**first, **second}
+    ]
+
+
 class Comparison(ListPane[Pair]):
     noun = "field"
     header_height = 2
 
     def __init__(self, first: Element, second: Element) -> None:
         super().__init__()
-        self._names = (first.name, second.name)
-        self._pairs = [
-            Pair(
-                words.word(name), first.facts.get(name, words.UNKNOWN), second.facts.get(name, words.UNKNOWN)
-            )
-            for name in {**first.facts, **second.facts}
-        ]
+        self.names = (first.name, second.name)
+        self._pairs = pairs_of(first.facts, second.facts)
         self._side = 1
 
     def items(self, scene: Scene) -> Sequence[Pair]:
         return self._pairs
+
+    def id_of(self, item: Pair) -> str:
+        return item.name
 
     def name_of(self, item: Pair) -> str:
         return item.name
@@ -54,7 +59,7 @@ class Comparison(ListPane[Pair]):
         )
 
     def draw_header(self, canvas: Canvas, scene: Scene) -> None:
-        for column, name in zip(self._columns(canvas)[1:], self._names, strict=True):
+        for column, name in zip(self._columns(canvas)[1:], self.names, strict=True):
             column.line(0, Span(name, inks.ROSE_BRIGHT, BOLD))
         canvas.rule(1)
 

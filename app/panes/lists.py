@@ -9,7 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
 from app.panes.pane import Element, KeyBinding, Modal, Pane, Scene, Unavailable
-from app.panes.record_fields import fields_of
+from app.panes.record_fields import fact_of, fields_of
 
 T = TypeVar("T")
 
@@ -306,7 +306,8 @@ class ListPane(Pane, Generic[T]):
     def element(self, scene: Scene) -> Element | None:
         if (item := self.selected(scene)) is None:
             return None
-        facts = {name: str(value) for name, value in self.record_of(item).items() if value not in (None, "")}
+        known = ((name, value) for name, value in self.record_of(item).items() if value not in (None, ""))
+        facts = {name: fact_of(name, value, scene.date) for name, value in known}
         return Element(self.name_of(item), facts, self.topic_of(item))
 
     def records(self, scene: Scene) -> Sequence[Mapping[str, object]]:

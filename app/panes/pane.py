@@ -56,6 +56,7 @@ class Element:
     name: str
     facts: Mapping[str, str] = field(default_factory=dict)
     topic: str | None = None  # `kind:id`, as the Golem's remarks name it
+    golem: GolemKey | None = None  # if it is one
 
 
 class Hotspot(NamedTuple):

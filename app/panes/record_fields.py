@@ -1,12 +1,17 @@
 """Any record as flat, named values: for search, comparison and export."""
 
+import re
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from golem.amounts import format_price
+
 MAX_LISTED: Final = 12
+TIME_FIELD: Final = re.compile(r"(.*_)?(at|since|until|as_of)")
 
 
 def _members(item: object) -> dict[str, object] | None:
@@ -32,3 +37,12 @@ def _plain(value: object) -> object:
 def fields_of(item: object) -> dict[str, object]:
     members = _members(item)
     return {"value": _plain(item)} if members is None else {name: _plain(v) for name, v in members.items()}
+
+
+def fact_of(name: str, value: object, date: Callable[[float], str]) -> str:
+    """A field as a person would write it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return date(value) if TIME_FIELD.fullmatch(name) else format_price(value)
+    return str(value)

@@ -8,6 +8,7 @@ from typing import Final
 from app.panes.specs import ScreenSpec, Window
 from app.screens import (
     alerts,
+    books,
     command,
     fate,
     fleet,
@@ -39,6 +40,7 @@ PACKAGES: Final = (
     wallet.PACKAGE,
     alerts.PACKAGE,
     fleet.PACKAGE,
+    books.PACKAGE,
 )
 
 SCREENS: Final = {

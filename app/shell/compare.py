@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from app.panes.comparison import comparison
+from app.screens.books.compare import golem_comparison
 from app.shell.workspace import Workspace
 
 
@@ -12,10 +13,14 @@ def compare(workspace: Workspace) -> None:
         workspace.toast("There is nothing to compare here. Select an item in a list, then press F3.")
         return
     name = element.name or workspace.navigator.top.focused.slot.title
-    element = replace(element, name=f"{workspace.viewer_state.golem.name}: {name}")
+    if element.golem is None:
+        element = replace(element, name=f"{workspace.viewer_state.golem.name}: {name}")
     if workspace.marked is None:
         workspace.marked = element
         workspace.toast(f"Marked {name}. Select another and press F3 again.")
     else:
         first, workspace.marked = workspace.marked, None
-        workspace.open(comparison(first, element))
+        if first.golem is None or element.golem is None:
+            workspace.open(comparison(first, element))
+        else:
+            workspace.open(golem_comparison(first.golem, element.golem))

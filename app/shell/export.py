@@ -15,6 +15,7 @@ from app import words
 from app.canvas.text import lines_of
 from app.panes.lists import ListPane
 from app.panes.pane import Unavailable
+from app.panes.record_fields import TIME_FIELD
 from app.panes.specs import CommandError, Window
 from app.screens.soma.trade_log import TradeLog
 from app.shell.layer import ScreenLayer
@@ -27,7 +28,6 @@ from golem.state.kinds import Money
 from golem.view import Listing
 
 FORMATS: Final = ("csv", "json", "text")
-_TIME: Final = re.compile(r"(.*_)?(at|since|until|as_of)")
 Records = Sequence[Mapping[str, object]]
 
 
@@ -114,7 +114,7 @@ def _hand_over(workspace: Workspace, name: str, text: str, what: str) -> None:
 
 def _with_dates(record: Mapping[str, object]) -> dict[str, object]:
     """Turn Unix times into UTC dates, as in every verb's CSV."""
-    times = {name: at for name, at in record.items() if isinstance(at, float) and _TIME.fullmatch(name)}
+    times = {name: at for name, at in record.items() if isinstance(at, float) and TIME_FIELD.fullmatch(name)}
     return {**record, **{name: words.moment(at, UTC, "%Y-%m-%d %H:%M:%SZ") for name, at in times.items()}}
 
 

@@ -1,12 +1,14 @@
 """The host while a viewer is rewound: one that answers as at a moment, and one that sends only halts."""
 
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, cast
 
 from cachetools import LRUCache
 from msgspec.structs import replace
 
 from app.host import Host, RequestResult
 from app.panes.reader import NO_PAST, NOTHING, ORDERS_OFF
+from golem.books.queries import Behind, Books
+from golem.books.record import as_at
 from golem.extension.agent import Candles, Logs
 from golem.extension.base import Discovery
 from golem.flags import Flag
@@ -114,6 +116,16 @@ class PastHost(HaltOnlyHost):
         if kept is None or kept[0] != (self.past.at, source):
             kept = self._answers[key, query] = ((self.past.at, source), _cut(query, source, self.past.at))
         return kept[1]
+
+    def books(self, question: Query[T]) -> Answer[T]:
+        at, asked = self.past.at, cast(Books | Behind, question)
+        if isinstance(asked, Behind):
+            asked = replace(asked, log=replace(asked.log, until=min(asked.log.until or at, at)))
+        elif (asked.until or at) >= at:
+            moments = self.past.moments
+            states = {key: moments[key].view.state for key in asked.golems or moments if key in moments}
+            asked = as_at(asked, at, states)
+        return cast(Answer[T], self._live.books(asked))
 
     def _nothing(self, *_: object, **__: object) -> Answer[Any]:
         return _NO_PAST

@@ -135,7 +135,7 @@ def payment_entry(payment: Payment, unit: str) -> dict[str, object]:
 
 
 def closing_entries(line: Line) -> Iterator[Row]:
-    """With the opening NAV, the results and the payments, these add up to the closing NAV before the costs."""
+    """With the opening NAV, the results and the payments, the first three add up to the closing NAV."""
     figures = {
         "unrealised": line.unrealised,
         "outside the NAV record": line.outside.copy_negate()

@@ -75,6 +75,7 @@ class Summed:
                 outside=sums.get("outside", ZERO),
                 running_costs=sums.get("costs", ZERO) if sums.get("costed") else None,
                 drawdown=self._drawdown(first, last) if sums.get("navs") or sums.get("results") else None,
+                begun=bool(sums.get("begun")),
                 doubts=tuple(doubt for name, doubt in _DOUBTS.items() if sums.get(name)),
             )
 
@@ -91,13 +92,9 @@ class Summed:
         """Its course from the start of the first span that has a record."""
         activity = zip(*(self._column(name) for name in _ACTIVITY), strict=True)
         first = next((span for span, counts in enumerate(activity) if any(counts)), 0)
-        known = [
-            float(nav) if has else None for nav, has in zip(self._closes, self._column("navs"), strict=True)
-        ]
         return Equity(
             tuple(min(edge, now) for edge in self._edges[first:]),
             (0.0, *map(float, accumulate(self._steps[first:], EXACT.add))),
-            (None if known[first] is None else float(self._opens[first]), *known[first:]),
         )
 
     @cached_property

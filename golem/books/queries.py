@@ -60,6 +60,15 @@ class Doubt(StrEnum):
         }[self]
 
 
+class Mark(NamedTuple):
+    """A reading of a NAV."""
+
+    at: float
+    nav: Decimal
+    unrealised: Decimal | None = None
+    rough: bool = False  # an average from the charts
+
+
 class Drawdown(NamedTuple):
     """The deepest fall of equity from a peak. Money paid in or out moves neither."""
 
@@ -88,6 +97,7 @@ class Line(Struct, frozen=True, kw_only=True):
     running_costs: Decimal | None = None  # of its ticks; like gas, they are paid from credit and not from NAV
     drawdown: Drawdown | None = None
     doubts: tuple[Doubt, ...] = ()
+    begun: bool = False  # the record of a NAV begins within it
 
     @property
     def complete(self) -> bool:
@@ -131,7 +141,6 @@ class Equity(NamedTuple):
 
     times: tuple[float, ...] = ()
     gains: tuple[float, ...] = ()
-    navs: tuple[float | None, ...] = ()
 
 
 class Book(Struct, frozen=True, kw_only=True):
@@ -169,6 +178,8 @@ class Books(Query[Report], frozen=True, kw_only=True):
     by: By | None = None
     token: str = ""  # only trades in assets whose name holds this, such as ETH; the lines then have no NAV
     curves: bool = False  # also give each book's days and its equity
+    # NAVs as they stood at `until`. The books have only the last of each quarter of an hour.
+    closing: tuple[tuple[GolemKey, Mark], ...] = ()
 
 
 class Payment(Struct, frozen=True, omit_defaults=True):

@@ -1,14 +1,17 @@
 """What the books keep of what a Golem says, beside its trades: its NAV, and money paid in and out."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from golem.amounts import USD, exact, exact_sum, unit_name
-from golem.books.queries import Payment
-from golem.books.sheets import Mark
+from golem.books.queries import Books, Mark, Payment
 from golem.events.base import Event
 from golem.events.money import SelfFundingReplenish, Transfer
 from golem.left_out import under
 from golem.state import Entry, GolemState
+from golem.view import GolemKey
 
 
 class NavReading(NamedTuple):
@@ -38,3 +41,9 @@ def payment_of(event: Event, entry: Entry, state: GolemState) -> Payment | None:
     if isinstance(event, SelfFundingReplenish) and event.amount_usd:
         return Payment(entry.id, entry.at, -exact(event.amount_usd), USD, life, "to its own credit")
     return None
+
+
+def as_at(question: Books, at: float, states: Mapping[GolemKey, GolemState]) -> Books:
+    """The question as it would have been answered at a past moment, when the Golems were in these states."""
+    closing = tuple((key, reading.mark) for key, state in states.items() if (reading := nav_reading(state)))
+    return replace(question, until=at, closing=closing)

@@ -2,12 +2,15 @@
 
 from datetime import UTC, tzinfo
 from decimal import Decimal
-from typing import Final
+from typing import Final, NamedTuple
 
 from golem.amounts import exact
 from golem.books.queries import Books, By, Line, Report
 from golem.books.sheets import MARK_SECONDS
+from golem.books.wording import shown
 from golem.history import DAY
+from golem.state.kinds import Money
+from golem.state.parts import Worth
 from golem.view import GolemKey
 
 SPANS: Final = {"24 hours": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}
@@ -20,16 +23,32 @@ def rolling(golems: tuple[GolemKey, ...], span: float, now: float, zone: tzinfo 
     return Books(golems=golems, since=(now - span) // MARK_SECONDS * MARK_SECONDS, zone=zone, by=By.GOLEM)
 
 
-def present_line(report: Report, key: GolemKey, unit: str, *, paper: bool = False) -> Line | None:
-    """A Golem's line in a report by Golem: that of its present life, in the unit of its NAV."""
-    books = sorted(report.books, key=lambda book: (book.money == "paper") != paper)
-    lines = (line for book in books if book.unit == unit for line in book.lines)
-    return next((line for line in lines if line.golems == (key,) and not line.life), None)
+class RollingProfit(NamedTuple):
+    amount: Decimal
+    line: Line
+    whole: bool  # our record covers all of the time
+
+    @property
+    def label(self) -> str:
+        return "ours" if self.whole else "ours in part"
+
+    def differs_from(self, own: float | None) -> bool:
+        """Whether the Golem's own figure is further from this than their timing would explain."""
+        if own is None or not self.whole:
+            return False
+        larger = max(abs(exact(own)), abs(self.amount))
+        return abs(exact(own) - self.amount) > max(
+            TOLERANCE * larger, NAV_TOLERANCE * abs(self.line.nav_close or 0)
+        )
 
 
-def differs(own: float | None, ours: Line | None) -> bool:
-    """Whether a Golem's own profit and ours are further apart than their timing would explain."""
-    if own is None or ours is None or ours.result is None:
-        return False
-    larger = max(abs(exact(own)), abs(ours.result))
-    return abs(exact(own) - ours.result) > max(TOLERANCE * larger, NAV_TOLERANCE * abs(ours.nav_close or 0))
+def rolling_profit(
+    question: Books, report: Report, key: GolemKey, worth: Worth | None, *, paper: bool
+) -> RollingProfit | None:
+    """A Golem's profit in the answer to `rolling`: that of its present life, in the unit of its NAV."""
+    other = Money.REAL if paper else Money.PAPER
+    books = (book for book in report.books if worth and book.unit == worth.unit and book.money is not other)
+    line = next((one for book in books for one in book.lines if one.golems == (key,) and not one.life), None)
+    if line is None or (amount := shown(line.result, line)) is None:
+        return None
+    return RollingProfit(amount, line, line.complete and not line.begun and report.since == question.since)

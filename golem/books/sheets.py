@@ -4,12 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, localcontext
+from itertools import pairwise
 from typing import Any, Final, NamedTuple
 
 from msgspec import Struct
 
 from golem.amounts import EXACT
-from golem.books.queries import Payment
+from golem.books.queries import Mark, Payment
 from golem.ledger.tally import TradeTally
 
 MARK_SECONDS: Final = 900  # one NAV is kept for each; every zone's midnight is the edge of one
@@ -26,15 +27,6 @@ _AMOUNTS: Final = frozenset(
 )
 
 Columns = dict[str, list[Any]]  # one that would hold only zeros is absent
-
-
-class Mark(NamedTuple):
-    """A reading of a NAV."""
-
-    at: float
-    nav: Decimal
-    unrealised: Decimal | None = None
-    rough: bool = False  # an average from the charts
 
 
 class Heading(NamedTuple):
@@ -121,7 +113,7 @@ class SheetWriter:
         A silence longer than `patience` casts doubt on its span.
         """
         times, paid_at = [mark.at for mark in marks], [payment.at for payment in self._payments]
-        for span, (start, end) in enumerate(zip(self._edges, self._edges[1:], strict=False)):
+        for span, (start, end) in enumerate(pairwise(self._edges)):
             first, last = bisect_left(times, start), bisect_left(times, end)
             if not last or (ended and until < start):
                 continue
@@ -131,8 +123,9 @@ class SheetWriter:
             moments = [*times[max(first - 1, 0) : last], min(end, until)]
             self._add("navs", span, 1)
             self._add("carried" if first else "joined", span, opening.nav)
+            self._add("begun", span, not first)
             self._add("moved", span, EXACT.subtract(closing.nav, opening.nav))
-            self._add("old", span, any(b - a > patience for a, b in zip(moments, moments[1:], strict=False)))
+            self._add("old", span, any(b - a > patience for a, b in pairwise(moments)))
             self._add("rough", span, opening.rough or closing.rough)
             if opening.unrealised is not None and closing.unrealised is not None:
                 self._add("priced", span, 1)

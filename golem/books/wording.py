@@ -1,11 +1,12 @@
 """A line of the books as named figures, in the same words on a screen and in a verb."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
 from golem.amounts import UNKNOWN, format_amount
-from golem.books.queries import By, Line
+from golem.books.queries import Book, By, Line
 
 NOUNS: Final = {By.REASON: "exit reason", By.ENTRY: "entry tag"}
 
@@ -25,6 +26,7 @@ class Figure(NamedTuple):
     text: str
     source: Source = Source.TRADES
     gain: Decimal | None = None  # colours it
+    line: Line | None = None  # that it is of, if not the one on show
 
 
 def bare(amount: Decimal | float | None, unit: str, *, signed: bool = False) -> str:
@@ -91,3 +93,53 @@ def drawdown(line: Line, unit: str) -> str:
         return UNKNOWN
     amount, ratio = shown(line.drawdown.amount, line), line.drawdown.ratio
     return bare(amount, unit) + (f" ({ratio:.1%})" if amount and ratio is not None else "")
+
+
+def facts_of(line: Line, book: Book) -> dict[str, str]:
+    """Every figure by its name, to compare with those of another line."""
+    unit = book.unit
+    figures = (*ratios(line, unit), *reconciliation(line, unit), *costs(line, unit))
+    profit = f"{bare(shown(line.profit, line), unit, signed=True)} ({book.title})"
+    record = "; ".join(doubt.words for doubt in line.doubts) or "complete"
+    return {"profit": profit, **{one.name: one.text for one in figures}, "record": record}
+
+
+def _amount(get: Callable[[Line], Decimal | None], *, signed: bool = True) -> Callable[[Line, str], str]:
+    return lambda line, unit: bare(shown(get(line), line), unit, signed=signed)
+
+
+COLUMNS: Final[dict[str, Callable[[Line, str], str]]] = {
+    "trades": lambda line, _: f"{line.tally.trades:,}",
+    "won": lambda line, _: win_rate(line),
+    "factor": lambda line, _: profit_factor(line),
+    "fees": _amount(lambda line: line.tally.fees, signed=False),
+    "costs": _amount(lambda line: (line.tally.gas_sum + (line.running_costs or 0)) or None, signed=False),
+    "opening": _amount(lambda line: line.nav_open, signed=False),
+    "realised": _amount(lambda line: line.realised),
+    "unrealised": _amount(lambda line: line.unrealised),
+    "profit": _amount(lambda line: line.profit),
+    "paid": _amount(lambda line: (line.paid_in - line.paid_out) or None),
+    "unexplained": _amount(lambda line: shown(line.unexplained, line) or None),
+    "closing": _amount(lambda line: line.nav_close, signed=False),
+    "drawdown": drawdown,
+}
+# Where room is short these columns go, in this order.
+SPARE: Final = (
+    "factor",
+    "opening",
+    "fees",
+    "costs",
+    "drawdown",
+    "unrealised",
+    "realised",
+    "won",
+    "trades",
+    "closing",
+)
+
+
+def table_of(book: Book, by: By) -> dict[str, list[str]]:
+    """The cells of the book's lines by column, without the columns that no line fills."""
+    titles = [title for title in COLUMNS if not (by.facet and title == "realised")]
+    cells = {title: [COLUMNS[title](line, book.unit) for line in book.lines] for title in titles}
+    return {title: some for title, some in cells.items() if title == "profit" or set(some) != {UNKNOWN}}

@@ -91,6 +91,7 @@ class Settings(BaseModel):
     workers: Annotated[int, Field(ge=1, le=64)] = 1
     proxy_from: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
     metrics: Annotated[Address | None, BeforeValidator(parse_address)] = None
+    metrics_golems: bool = False
     database: str | None = Field(default=None, repr=False)  # a URL may hold a password
     allow_golem_net: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_parse_networks)] = ()
     # Where users reach the SSH door, for the command in an alert.

@@ -90,7 +90,7 @@ class Bookkeeper:
             await asyncio.sleep(CLOSING_ROUND_SECONDS)
 
     async def close_days(self) -> None:
-        """Bring the pages of the Golems that this worker keeps up to date, in the zones of all who see them."""
+        """Close the days of the Golems that this worker keeps, in the zones of all who may see them."""
         core = self._core
         async with core.database.read() as session:
             grants = (await session.execute(select(GrantRow.golem_id, GrantRow.user_id))).all()

@@ -32,6 +32,7 @@ def serve(
     *,
     listen: str | None = None,
     metrics: str | None = None,
+    metrics_golems: bool = False,
     web: str | None = None,
     web_url: str | None = None,
     web_proxy: list[str] | None = None,
@@ -48,6 +49,8 @@ def serve(
         HOST:PORT for SSH; 0.0.0.0:2222 unless set. Port 0 takes any free one.
     metrics
         HOST:PORT for /metrics, /healthz and /readyz, which need no login; off unless set.
+    metrics_golems
+        Add each Golem's NAV, profit and halt state to /metrics, which then shows names.
     web
         HOST:PORT for browsers; off unless set.
     web_url
@@ -70,6 +73,7 @@ def serve(
         web_url=web_url,
         web_proxy=web_proxy,
         metrics=metrics,
+        metrics_golems=metrics_golems or None,
         database=database,
         workers=workers,
         proxy_from=proxy_from,

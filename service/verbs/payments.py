@@ -120,7 +120,8 @@ async def show(call: Call, golem: str | None = None, /, *, since: str | None = N
 
 
 def _words(payment: Payment) -> str:
-    return f"{plain_digits(payment.amount.copy_abs())} {payment.unit} paid {'in' if payment.amount > 0 else 'out'}"
+    way = "in" if payment.amount > 0 else "out"
+    return f"{plain_digits(payment.amount.copy_abs())} {payment.unit} paid {way}"
 
 
 def _json(golem: str, payment: Payment) -> dict[str, Any]:

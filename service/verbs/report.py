@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from golem.amounts import UNKNOWN, format_amount
@@ -15,10 +15,6 @@ from service.history.books.statement import statement
 from service.verbs.call import Call
 from service.verbs.selection import chosen_many
 from service.verbs.times import CallerTime, caller_time
-
-# On a narrow terminal these columns go, in this order, until the table fits.
-_SPARE = ("factor", "opening", "fees", "costs", "drawdown", "won", "unrealised", "trades", "realised")
-_ALWAYS = ("trades", "profit")
 
 
 async def report(
@@ -146,36 +142,14 @@ def _figures(figures: Sequence[wording.Figure]) -> str:
 
 
 def _table(call: Call, by: By, book: Book) -> str:
-    unit = book.unit
-
-    def amount(get: Callable[[Line], Any], *, signed: bool = True) -> Callable[[Line], str]:
-        return lambda line: wording.bare(wording.shown(get(line), line), unit, signed=signed)
-
     def name(line: Line) -> str:
         life = f" (earlier: {line.life})" if line.life else ""
         return f"{line.key or 'none'}{life}{'' if line.complete else ' *'}"
 
-    columns: dict[str, Callable[[Line], str]] = {
-        "trades": lambda line: f"{line.tally.trades:,}",
-        "won": wording.win_rate,
-        "factor": wording.profit_factor,
-        "fees": amount(lambda line: line.tally.fees, signed=False),
-        "costs": amount(lambda line: (line.tally.gas_sum + (line.running_costs or 0)) or None, signed=False),
-        "opening": amount(lambda line: line.nav_open, signed=False),
-        "realised": amount(lambda line: None if by.facet else line.realised),
-        "unrealised": amount(lambda line: line.unrealised),
-        "profit": amount(lambda line: line.profit),
-        "paid": amount(lambda line: (line.paid_in - line.paid_out) or None),
-        "unexplained": amount(lambda line: wording.shown(line.unexplained, line) or None),
-        "closing": amount(lambda line: line.nav_close, signed=False),
-        "drawdown": lambda line: wording.drawdown(line, unit),
-    }
-    cells = {title: [write(line) for line in book.lines] for title, write in columns.items()}
-    used = [title for title, some in cells.items() if title in _ALWAYS or set(some) != {UNKNOWN}]
+    cells = wording.table_of(book, by)
     rows = [
-        [name(line), *(None if cells[title][n] == UNKNOWN else cells[title][n] for title in used)]
-        for n, line in enumerate(book.lines)
+        [name(line), *(None if cell == UNKNOWN else cell for cell in row)]
+        for line, *row in zip(book.lines, *cells.values(), strict=True)
     ]
-    return call.table(
-        [wording.NOUNS.get(by, by.value), *used], rows, used, [one for one in _SPARE if one in used]
-    )
+    spare = [title for title in wording.SPARE if title in cells]
+    return call.table([wording.NOUNS.get(by, by.value), *cells], rows, list(cells), spare)

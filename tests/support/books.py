@@ -5,9 +5,8 @@ from decimal import Decimal
 
 import msgspec
 
-from golem.books.queries import Books
+from golem.books.queries import Books, Mark
 from golem.books.record import NavReading
-from golem.books.sheets import Mark
 from golem.state import Trade
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem

@@ -8,7 +8,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import fit
 from app.panes.lists import GUTTER
-from app.panes.pane import KeyBinding, Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Scene, Unavailable
 from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.fleet import halting, heading
@@ -124,6 +124,10 @@ class GolemTable(Table[FleetRow]):
 
     def topic_of(self, item: FleetRow) -> None:
         return None
+
+    def element(self, scene: Scene) -> Element | None:
+        element, row = super().element(scene), self.selected(scene)
+        return element and row and Element(element.name, element.facts, golem=row.key)
 
     def record_of(self, item: FleetRow) -> Mapping[str, object]:
         listing, view, worth = item.member.listing, item.member.view, item.member.worth

@@ -11,6 +11,7 @@ from app.panes.lists import ListPane
 from app.panes.pane import Element, KeyBinding, Modal, Pane, Scene, Slot, Unavailable, drawing
 from app.panes.specs import ScreenSpec, Window
 from app.panes.timelines import timeline_modal
+from app.screens.books.rolling import rolling_profits
 from app.screens.soma.agent import layouts
 from app.screens.soma.cards import draw_card, in_danger
 from app.screens.soma.curves import draw_course, figure_line
@@ -29,13 +30,24 @@ CARD_ROWS: Final = (4, 13)  # the least and the most
 FIGURE_WIDTH: Final = 11
 
 
-def _figures(held: Holdings) -> list[tuple[str, float | None, str]]:
-    pnls = {"1 day": held.pnl_1d_usd, "7 days": held.pnl_7d_usd, "30 days": held.pnl_30d_usd}
-    return [
-        *((name, pnl, words.money(pnl, signed=True)) for name, pnl in pnls.items()),
-        ("Sharpe", None, words.number(held.sharpe, 2)),
-        ("Drawdown", None, words.percent(held.max_drawdown, 1)),
-    ]
+def _figures(held: Holdings, scene: Scene) -> tuple[list[tuple[str, float | None, str]], list[Span]]:
+    """Its own figures, with ours where it sends none, and the notes that say so or give ours beside them."""
+    owns = {"1 day": held.pnl_1d_usd, "7 days": held.pnl_7d_usd, "30 days": held.pnl_30d_usd}
+    figures, differing, borrowed = [], [], []
+    for (name, pnl), (_, _, ours) in zip(owns.items(), rolling_profits(scene), strict=True):
+        if ours and pnl is None:
+            name, pnl = f"{name}*", float(ours.amount)
+            borrowed.append(ours.label)
+        elif ours and ours.differs_from(pnl):
+            differing.append(f"{name} {words.money(ours.amount, signed=True)}")
+        figures.append((name, pnl, words.money(pnl, signed=True)))
+    fall, drawdown = ("Drawdown", held.max_drawdown)
+    if drawdown is None and ours and ours.line.drawdown:
+        fall, drawdown = "Drawdown*", ours.line.drawdown.ratio
+        borrowed.append(ours.label)
+    figures += [("Sharpe", None, words.number(held.sharpe, 2)), (fall, None, words.percent(drawdown, 1))]
+    notes = [label(f"* {max(borrowed)}")] if borrowed else []
+    return figures, notes + ([Span(f"ours: {', '.join(differing)}", inks.WARNING)] if differing else [])
 
 
 class Nav(Pane):
@@ -47,7 +59,7 @@ class Nav(Pane):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         held = holdings(scene)
-        text, figures = words.money(held.nav_usd), _figures(held)
+        text, (figures, notes) = words.money(held.nav_usd), _figures(held, scene)
         big_number(canvas.part(height=BIG_ROWS), text, align="left")
         beside = canvas.part(big_width(text) + 4, 1)
         abreast = beside.width >= len(figures) * FIGURE_WIDTH
@@ -70,6 +82,7 @@ class Nav(Pane):
             above.line(0, label(name))
             FlashNumber(name, pnl, shown, gain_ink(pnl) if pnl else inks.BRIGHT).draw(below, scene)
         draw_course(canvas.part(0, top), self._chart(scene), scene)
+        scene.footnote = (*notes, *scene.footnote)
         if self._span != "all":
             scene.footnote = (Span(f"last {self._span}", inks.ROSE), *scene.footnote)
 
@@ -87,7 +100,10 @@ class Nav(Pane):
 
     def element(self, scene: Scene) -> Element:
         held = holdings(scene)
-        facts = {"NAV": words.money(held.nav_usd), **{name: shown for name, _, shown in _figures(held)}}
+        facts = {
+            "NAV": words.money(held.nav_usd),
+            **{name: shown for name, _, shown in _figures(held, scene)[0]},
+        }
         return Element(f"{scene.golem.name}'s NAV", facts)
 
 

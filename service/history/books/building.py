@@ -14,8 +14,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
 from golem.amounts import USD
-from golem.books.queries import Payment
-from golem.books.sheets import MARK_SECONDS, Heading, Mark, Sheet, SheetWriter
+from golem.books.queries import Mark, Payment
+from golem.books.sheets import MARK_SECONDS, Heading, Sheet, SheetWriter
 from golem.history import Trades
 from golem.ledger.queries import Grouping
 from golem.ledger.tally import TradeTally
@@ -112,11 +112,13 @@ def _sheets(
     for account, at, nav, unrealised, rough in mark_rows:
         marks[account].append(mark_of(at, nav, unrealised, rough))
     for holder in holders:
+        if (closing := holder.closing) and (then := holder.heading_at(closing.at)) and closing.at >= edges[0]:
+            marks[then.account].append(closing)
         for one in holder.accounts:
             if readings := marks.get(one.heading.account):
                 ended = holder.has_ended(one)
                 writer(holder.key, one.heading).add_navs(
-                    [one.first, *sorted(readings, key=lambda mark: mark.at)],
+                    sorted([one.first, *readings], key=lambda mark: mark.at),
                     until=one.last_at if ended else now,
                     ended=ended,
                     patience=2 * MARK_SECONDS + holder.summary.nav_lifetime,

@@ -10,7 +10,8 @@ from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.amounts import USD
-from golem.books.sheets import Heading, Mark
+from golem.books.queries import Mark
+from golem.books.sheets import Heading
 from golem.state.parts import USDC
 from golem.values import Mode
 from golem.view import GolemKey
@@ -38,6 +39,7 @@ class Holder:
     accounts: Sequence[StoredAccount]  # the oldest first
     began_at: float | None  # its first NAV, trade or payment
     revision: int
+    closing: Mark | None = None  # a reading that is not stored
     _fitting: dict[tuple[str, str], list[StoredAccount]] = field(default_factory=dict)
 
     @property

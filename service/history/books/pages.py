@@ -7,6 +7,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Final, NamedTuple
 
 import msgspec
@@ -51,7 +52,9 @@ class Pages:
         placed: dict[GolemKey, list[Placed]] = {holder.key: [] for holder in self._holders}
         for first, edges in calendar.open_stretches():
             async with self._database.read() as session:
-                for key, sheets in (await build_sheets(session, self._holders, edges, calendar.now)).items():
+                for key, sheets in (
+                    await build_sheets(session, self._holders, edges, calendar.until)
+                ).items():
                     placed[key] += [Placed(sheet, first) for sheet in sheets]
 
         def join() -> dict[GolemKey, list[Sheet]]:
@@ -88,7 +91,7 @@ class Pages:
     async def closed(
         self, facet: Grouping | None, *, daily: bool = True
     ) -> dict[tuple[GolemKey, Month], _Page]:
-        """The pages of the calendar's closed days. It works out and stores those that are missing or short."""
+        """The pages of the calendar's closed days. Those that are missing or short are made and stored."""
         months = {month.edges[0]: month for month in self._calendar.months}
         if not months:
             return {}
@@ -146,7 +149,9 @@ class Pages:
 
         async with self._database.read() as session:
             if facet is None:
-                sheets = await build_sheets(session, holders, edges, self._calendar.now)
+                sheets = await build_sheets(
+                    session, [replace(one, closing=None) for one in holders], edges, edges[-1]
+                )
                 return await asyncio.to_thread(lambda: {k: with_sheets(olds[k], sheets[k]) for k in olds})
             names = await build_names(session, holders, edges, facet)
         return await asyncio.to_thread(lambda: {key: with_names(olds[key], names[key]) for key in olds})

@@ -5,6 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Final
 
 from sqlalchemy import select
@@ -41,6 +42,8 @@ async def read_books(core: Core, question: Books, asker_id: int, now: float | No
     """`question.golems` must name the Golems, all of which the asker may see."""
     now = time.time() if now is None else now
     holders, doubles = await counted_holders(core, question.golems or (), asker_id, now)
+    closing = dict(question.closing)
+    holders = [replace(holder, closing=closing.get(holder.key)) for holder in holders]
     began = [holder.began_at for holder in holders if holder.began_at is not None]
     calendar = Calendar(question, min(began, default=now), now, now - CLOSING_SECONDS)
     if not began or not calendar.size:
@@ -63,7 +66,7 @@ async def read_books(core: Core, question: Books, asker_id: int, now: float | No
         gaps: defaultdict[GolemKey, list[Gap]] = defaultdict(list)
         for key, gap in await listing.gaps_of(session, [holder.key for holder in holders], period):
             gaps[key].append(gap)
-        hourly = await build_sheets(session, holders, hours, now) if hours else {}
+        hourly = await build_sheets(session, holders, hours, calendar.until) if hours else {}
     members = [
         Member(
             holder.key,

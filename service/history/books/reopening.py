@@ -29,4 +29,4 @@ async def reopen(session: AsyncSession, changed_from: Mapping[GolemKey, float]) 
 
 async def revisions_of(session: AsyncSession, keys: Collection[GolemKey]) -> dict[int, int]:
     query = select(RevisionRow.golem_id, RevisionRow.revision).where(RevisionRow.golem_id.in_(keys))
-    return {key: revision for key, revision in await session.execute(query)}
+    return dict((await session.execute(query)).all())

@@ -9,8 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.amounts import exact_sum
+from golem.books.queries import Mark
 from golem.books.record import NavReading
-from golem.books.sheets import MARK_SECONDS, Mark
+from golem.books.sheets import MARK_SECONDS
 from golem.view import GolemKey
 from service.history.books.reopening import reopen
 from service.store.bulk import chunks, upsert

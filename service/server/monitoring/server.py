@@ -22,6 +22,7 @@ from service.base.settings import Address
 from service.doors.ssh.door import SshDoor
 from service.net.ports import explain_listening
 from service.runtime import Runtime
+from service.server.monitoring.golem_metrics import GolemMetrics
 from service.server.monitoring.metrics import ServerMetrics
 
 LAG_SAMPLE_SECONDS = 0.25
@@ -35,6 +36,7 @@ class Monitor:
         self.draining = False
         self._registry = registry = CollectorRegistry()
         self._runtime: Runtime | None = None
+        self._golems: GolemMetrics | None = None
         self._unready = "starting"
         self._store_check: asyncio.Task[bool] | None = None
         ProcessCollector(registry=registry)
@@ -49,6 +51,9 @@ class Monitor:
         """Report the server as ready, and collect its metrics, for as long as it takes logins."""
         collector = ServerMetrics(runtime, door)
         self._registry.register(collector)
+        if runtime.core.settings.metrics_golems:
+            self._golems = GolemMetrics(runtime)
+            self._registry.register(self._golems)
         stop_listening = runtime.pool.listen(lambda key, *_: self._events.inc(runtime.pool.keeps(key)))
         self._runtime = runtime
         try:
@@ -57,8 +62,13 @@ class Monitor:
             self._runtime, self._unready = None, "stopping"
             stop_listening()
             self._registry.unregister(collector)
+            if self._golems:
+                self._registry.unregister(self._golems)
+                self._golems = None
 
     async def metrics(self, _request: web.Request) -> web.Response:
+        if self._golems:
+            await self._golems.refresh()
         return web.Response(
             body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
         )

@@ -30,11 +30,6 @@ def book(scene: Scene) -> OpenPositions:
     return kept[0][2]
 
 
-def bare(amount: Decimal | float, unit: str, *, signed: bool = False) -> str:
-    """Formats an amount with its unit's decimals but not its name, for under a heading that has it."""
-    return format_amount(amount, unit, signed=signed).removesuffix(f" {unit}")
-
-
 def profit(amount: Decimal | float, unit: str) -> Span:
     return Span(format_amount(amount, unit, signed=True), gain_ink(float(amount)))
 

@@ -13,13 +13,15 @@ from app.canvas.cells import BOLD
 from app.panes.money import money_of
 from app.panes.pane import Element, KeyBinding, Pane, Scene, Unavailable
 from app.panes.timelines import timeline_modal
-from app.screens.soma.agent.figures import bare, book, is_whole, unit_of
+from app.screens.books.rolling import rolling_profits
+from app.screens.soma.agent.figures import book, is_whole, unit_of
 from app.screens.soma.curves import draw_course, figure_line, profit_chart
 from app.screens.soma.ring_chart import RingChart
 from app.widgets.bars import Portion
 from app.widgets.chart import Chart
 from app.widgets.numbers import BIG_ROWS, big_number, big_width, gain_ink
 from golem.amounts import USD, format_amount
+from golem.books.wording import bare
 from golem.history import Figure, Trades
 from golem.ledger.queries import Profit, TradeTotals
 from golem.state.parts import USDC, Worth
@@ -55,10 +57,13 @@ def _figures(scene: Scene) -> Iterator[tuple[str, Span]]:
     totals = scene.read(TradeTotals(Trades())).value
     tally = next((line.tally for line in totals.totals if line.unit == unit), None) if totals else None
     partial_sum = totals and tally and (totals.gaps or tally.unstated)
+    [(_, own, ours)] = rolling_profits(scene, 1)
+    adds = ours and (own is None or ours.differs_from(own))
     for name, gain in (
         ("open P&L", held.unrealised if held.positions else None),
         ("realised, in part" if partial_sum else "realised", tally.realised if tally else None),
         ("24 hours", performance.pnl_24h),
+        (f"24h, {ours.label}" if ours else "", ours.amount if ours and adds else None),
     ):
         if gain is not None:
             yield name, Span(bare(gain, unit, signed=True), gain_ink(float(gain)), BOLD)

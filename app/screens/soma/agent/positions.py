@@ -10,11 +10,12 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.inks import Ink
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
-from app.screens.soma.agent.figures import bare, book, is_whole, profit, side_word, unit_of
+from app.screens.soma.agent.figures import book, is_whole, profit, side_word, unit_of
 from app.screens.soma.agent.position import distance, position_keys, position_modal
 from app.screens.soma.agent.table import FigureColumn, FigureTable
 from app.widgets.numbers import gain_ink
 from golem.amounts import format_price
+from golem.books.wording import bare
 from golem.state import Position
 from golem.view import Trading
 
