@@ -48,7 +48,7 @@ def rolling_profit(
     """A Golem's profit in the answer to `rolling`: that of its present life, in the unit of its NAV."""
     other = Money.REAL if paper else Money.PAPER
     books = (book for book in report.books if worth and book.unit == worth.unit and book.money is not other)
-    line = next((one for book in books for one in book.lines if one.golems == (key,) and not one.life), None)
+    line = next((one for book in books for one in book.lines if one.golems[0] == key and not one.life), None)
     if line is None or (amount := shown(line.result, line)) is None:
         return None
     return RollingProfit(amount, line, line.complete and not line.begun and report.since == question.since)

@@ -1,16 +1,24 @@
 """`status`: how each Golem stands, and how old that news is."""
 
+import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from golem.amounts import format_amount, plain_digits
+from golem.books.record import as_at
+from golem.books.rolling import RollingProfit, rolling, rolling_profit
+from golem.books.wording import bare
 from golem.fleet import Contribution, FleetTotals, totals
+from golem.history import DAY
+from golem.past import Moment
 from golem.state.parts import USDC
 from golem.times import format_duration
 from golem.values import Mode
 from golem.view import GolemKey, Trading
 from service.accounts.directory import RegisteredGolem
+from service.base.errors import StoreError
+from service.history.books.reading import read_books
 from service.history.recorder import stored_summaries
 from service.history.status_summary import StatusSummary
 from service.verbs.call import Call
@@ -22,12 +30,16 @@ _FIGURES = ("age", "vitality", "tick", "nav", "nav age", "open", "24h", "balance
 _SPARE = ("tick", "balance", "vitality", "24h", "phase", "runway")
 # An agent that only trades has none of these.
 _MORTAL = ("mode", "phase", "vitality", "balance", "runway")
+_OURS = {"*": "by our books", "~": "by our books, which lack part of the 24 hours"}
+MAX_COMPARED = 25
+BOOKS_SECONDS = 1.0
 
 
 class _Row(NamedTuple):
     golem: RegisteredGolem
     standing: StatusSummary
     stake: Contribution
+    ours: RollingProfit | None  # its last 24 hours, by our books
 
 
 async def status(
@@ -51,16 +63,18 @@ async def status(
         status_summaries, now = await summaries_of(call, keys), time.time()
     else:
         status_summaries, now = {key: StatusSummary.of(past.moments[key].view) for key in keys}, past.at
+    ours = await _last_days(call, status_summaries, now, past and past.moments)
     rows = []
     for one in golems:
         granted_by = "" if one.owner_id == call.caller.user_id else one.owner
         standing = status_summaries[one.key]
         judged_at = past.moments[one.key].judged_at if past else now
-        rows.append(_Row(one, standing, standing.stake(one.simulated, one.place, granted_by, judged_at)))
+        stake = standing.stake(one.simulated, one.place, granted_by, judged_at)
+        rows.append(_Row(one, standing, stake, ours.get(one.key)))
     data: dict[str, Any] = {
         "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
         "total": len(rows),
-        "golems": [_json(row.golem, row.standing, now) for row in rows],
+        "golems": [_json(row, now) for row in rows],
         "totals": [_total_json(total) for total in totals(row.stake for row in rows)],
     }
     text = "" if call.json else _text(call, rows, now)
@@ -77,7 +91,35 @@ async def summaries_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Statu
     return await call.runtime.pool.status_summaries(keys)
 
 
-def _json(golem: RegisteredGolem, standing: StatusSummary, now: float) -> dict[str, Any]:
+async def _last_days(
+    call: Call,
+    summaries: Mapping[GolemKey, StatusSummary],
+    now: float,
+    then: Mapping[GolemKey, Moment] | None,
+) -> dict[GolemKey, RollingProfit | None]:
+    """Our figure for each Golem that sends none, and among a few Golems for the others too."""
+    few = len(summaries) <= MAX_COMPARED
+    wanted = {key: one for key, one in summaries.items() if one.worth and (few or one.pnl_24h is None)}
+    if not wanted:
+        return {}
+    question = rolling(tuple(wanted), DAY, now)
+    if then:
+        question = as_at(question, now, {key: then[key].view.state for key in wanted})
+    try:
+        # `status` is asked on bad days, and must not wait for the store.
+        async with asyncio.timeout(BOOKS_SECONDS):
+            if call.runtime and not then and not call.core.database.health.fault:
+                await call.runtime.pool.flush(wanted)
+            report = await read_books(call.core, question, call.caller.user_id)
+    except (StoreError, TimeoutError):
+        return {}
+    return {
+        key: rolling_profit(question, report, key, one.worth, paper=one.paper) for key, one in wanted.items()
+    }
+
+
+def _json(row: _Row, now: float) -> dict[str, Any]:
+    golem, standing, _, ours = row
     heard = standing.heard_at is not None
     return {
         "name": golem.name,
@@ -99,6 +141,8 @@ def _json(golem: RegisteredGolem, standing: StatusSummary, now: float) -> dict[s
         "nav": standing.worth and standing.worth.amount,
         "nav_unit": standing.worth and standing.worth.unit,
         "pnl_24h": standing.pnl_24h,
+        "pnl_24h_ours": ours and plain_digits(ours.amount),
+        "pnl_24h_ours_whole": ours and ours.whole,
         "open_positions": standing.positions,
         "prices_frozen": standing.prices_frozen if heard else None,
         "tags": golem.tags,
@@ -134,9 +178,11 @@ def _text(call: Call, rows: Sequence[_Row], now: float) -> str:
 def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
     """A table and its total, for the Golems of one owner and one kind of money."""
     names = [call.core.access.name_for(call.caller, row.golem.key) for row in rows]
-    cells = [_cells(name, row.standing, now) for name, row in zip(names, rows, strict=True)]
+    cells = [_cells(name, row, now) for name, row in zip(names, rows, strict=True)]
     notes = [f"{name}: {note}" for name, row in zip(names, rows, strict=True) for note in _notes(row)]
     notes += _doubles(names, rows)
+    marks = {str(row["24h"])[-1:] for row in cells}
+    notes += [f"{mark} {meaning}" for mark, meaning in _OURS.items() if mark in marks]
     header = [title for title in cells[0] if any(row[title] != "" for row in cells)]
     spare = [title for title in _SPARE if title in header and len(rows) > 1]
     table = call.table(header, [[row[title] for title in header] for row in cells], _FIGURES, spare)
@@ -144,8 +190,9 @@ def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
     return "\n".join([_total(total), table, *notes])
 
 
-def _cells(name: str, standing: StatusSummary, now: float) -> dict[str, str | None]:
+def _cells(name: str, row: _Row, now: float) -> dict[str, str | None]:
     """A Golem's cells by column. None is unknown; a figure that it can never have is empty."""
+    standing, ours = row.standing, row.ours
     hours, worth = _runway(standing), standing.worth
     cells = {
         "golem": name,
@@ -159,18 +206,17 @@ def _cells(name: str, standing: StatusSummary, now: float) -> dict[str, str | No
         "nav": format_amount(worth.amount, worth.unit) if worth else None,
         "nav age": _span(_age(worth.at if worth else None, now)),
         "open": _figure(standing.positions, ",") if standing.agent else "",
-        "24h": None if standing.pnl_24h is None else _gain(standing.pnl_24h, worth.unit if worth else USDC),
+        "24h": None
+        if standing.pnl_24h is None
+        else bare(standing.pnl_24h, worth.unit if worth else USDC, signed=True),
         "balance": _figure(standing.balance_usdc, ",.2f"),
         "runway": _span(None if hours is None else hours * 3600),
     }
+    if cells["24h"] is None and ours and worth:
+        cells["24h"] = bare(ours.amount, worth.unit, signed=True) + ("*" if ours.whole else "~")
     if standing.agent:
         cells |= {title: "" for title in (*_MORTAL, "24h") if cells[title] is None}
     return cells
-
-
-def _gain(amount: float, unit: str) -> str:
-    """The day's gain, without its unit, which the NAV beside it has."""
-    return format_amount(amount, unit, signed=True).removesuffix(f" {unit}")
 
 
 def _total(total: FleetTotals) -> str:
@@ -192,6 +238,9 @@ def _notes(row: _Row) -> list[str]:
     notes = [standing.reason] if standing.reason else []
     if standing.trading is Trading.STOPPED and standing.positions:
         notes.append("it is stopped, so nothing guards its open positions")
+    if row.ours and standing.worth and row.ours.differs_from(standing.pnl_24h):
+        made = format_amount(row.ours.amount, standing.worth.unit, signed=True)
+        notes.append(f"by our books its 24 hours made {made}")
     if standing.left_out:
         notes.append(standing.left_out)
     if standing.prices_frozen:

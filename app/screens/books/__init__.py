@@ -26,7 +26,7 @@ def _screen(window: Window, number: int, scope: Scope, help: str) -> ScreenSpec:
         partial(EquityCurve, scope),
         share=62,
         least=(36, 8),
-        help="What was gained since the period began, with payments apart, and how far below its peak it was.",
+        help="What was gained since the period began, payments apart, and how far below its peak it was.",
     )
     lines = Slot(
         "Lines", partial(Lines, scope), share=30, least=(50, 6), help="A * marks one that is incomplete."
