@@ -1,5 +1,6 @@
 """Adds accounts' sheets up into the lines of a book."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
@@ -28,6 +29,7 @@ class Account(NamedTuple):
     golem: GolemKey
     life: str  # empty for the present one
     columns: Columns
+    finer: Columns | None = None  # by the hour, in a short period
 
     @property
     def is_active(self) -> bool:
@@ -37,7 +39,11 @@ class Account(NamedTuple):
 class Summed:
     """Some accounts of one book, added span by span."""
 
-    def __init__(self, accounts: Sequence[Account], edges: Sequence[float]) -> None:
+    def __init__(
+        self, accounts: Sequence[Account], edges: Sequence[float], finer: "Summed | None" = None
+    ) -> None:
+        """`finer` is the same accounts in shorter spans, which show more of a drawdown."""
+        self._finer = finer
         self._edges, self._zeros = edges, [ZERO] * (len(edges) - 1)
         self._golems = tuple(dict.fromkeys(account.golem for account in accounts))
         by_name: defaultdict[str, list[list[Any]]] = defaultdict(list)
@@ -90,6 +96,8 @@ class Summed:
 
     def equity(self, now: float) -> Equity:
         """Its course from the start of the first span that has a record."""
+        if self._finer:
+            return self._finer.equity(now)
         activity = zip(*(self._column(name) for name in _ACTIVITY), strict=True)
         first = next((span for span, counts in enumerate(activity) if any(counts)), 0)
         return Equity(
@@ -138,4 +146,9 @@ class Summed:
                 top, top_nav = level + peak, opening + peak
             if (level := level + step) > top:
                 top, top_nav = level, closing
-        return Drawdown(deepest, float(deepest / base) if base > 0 else None)
+        found = Drawdown(deepest, float(deepest / base) if base > 0 else None)
+        if finer := self._finer:
+            start, stop = (bisect_left(finer._edges, self._edges[span]) for span in (first, last))
+            if start < (stop := min(stop, len(finer._zeros))):
+                return max(found, finer._drawdown(start, stop), key=lambda one: one.amount)
+        return found

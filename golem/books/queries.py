@@ -177,6 +177,7 @@ class Books(Query[Report], frozen=True, kw_only=True):
     zone: tzinfo = UTC
     by: By | None = None
     token: str = ""  # only trades in assets whose name holds this, such as ETH; the lines then have no NAV
+    fine: bool = False  # in a short period, follow equity and drawdowns by the hour
     curves: bool = False  # also give each book's days and its equity
     # NAVs as they stood at `until`. The books have only the last of each quarter of an hour.
     closing: tuple[tuple[GolemKey, Mark], ...] = ()

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from golem.books.calendar import Calendar
@@ -45,15 +45,13 @@ def report_of(
 ) -> Report:
     by_key = {member.key: member for member in members}
     accounts: defaultdict[BookKey, list[Account]] = defaultdict(list)
-    hourly: defaultdict[BookKey, list[Account]] = defaultdict(list)
     for member in members:
+        hourly = {sheet.heading: sheet.columns for sheet in member.hourly}
         for sheet in member.sheets:
             life = "" if sheet.heading.life == member.life else sheet.heading.life
-            if (account := Account(member.key, life, sheet.columns)).is_active:
+            if (account := Account(member.key, life, sheet.columns, hourly.get(sheet.heading))).is_active:
                 _mark_gaps(account, member.gaps, calendar.edges)
                 accounts[member.book_of(sheet.heading)].append(account)
-        for sheet in member.hourly:
-            hourly[member.book_of(sheet.heading)].append(Account(member.key, "", sheet.columns))
     gathered: defaultdict[tuple[GolemKey, Heading], list[tuple[str, TradeTally]]] = defaultdict(list)
     for key, heading, name, tally in named:
         gathered[key, heading].append((name, tally))
@@ -64,20 +62,24 @@ def report_of(
             for name, tally in pairs:
                 tallies[name].append(tally)
 
+    def add_up(some: Sequence[Account]) -> Summed:
+        finer = [one._replace(columns=one.finer) for one in some if one.finer]
+        return Summed(some, calendar.edges, Summed(finer, hours) if finer else None)
+
     books, by = [], question.by
     for place, own in accounts.items():
-        summed = Summed(own, calendar.edges)
+        summed = add_up(own)
         total, lines = summed.line(), []
         if by and by.period:
             lines = list(summed.periods(calendar.keys(by.period)))
         elif by:
-            found = _by_name(names[place], total) if by.facet else _by_member(own, by, by_key, calendar)
+            found = _by_name(names[place], total) if by.facet else _by_member(own, by, by_key, add_up)
             lines = sorted(found, key=lambda line: (-(line.result or 0), line.key, line.life))
         days: Sequence[Line] = ()
         equity = Equity()
         if question.curves:
             days = lines if by is By.DAY else list(summed.periods(calendar.keys(Grouping.DAY)))
-            equity = (Summed(hourly[place], hours) if hourly[place] else summed).equity(calendar.until)
+            equity = summed.equity(calendar.until)
         books.append(
             Book(
                 money=place[0],
@@ -118,7 +120,10 @@ def _mark_gaps(account: Account, gaps: Sequence[Gap], edges: Sequence[float]) ->
 
 
 def _by_member(
-    accounts: Sequence[Account], by: By, members: dict[GolemKey, Member], calendar: Calendar
+    accounts: Sequence[Account],
+    by: By,
+    members: dict[GolemKey, Member],
+    add_up: Callable[[Sequence[Account]], Summed],
 ) -> list[Line]:
     groups: defaultdict[tuple[str, str], list[Account]] = defaultdict(list)
     for account in accounts:
@@ -126,7 +131,7 @@ def _by_member(
         keys = [(member.name, account.life)] if by is By.GOLEM else [(tag, "") for tag in member.tags or [""]]
         for key in keys:
             groups[key].append(account)
-    return [Summed(own, calendar.edges).line(*key) for key, own in groups.items()]
+    return [add_up(own).line(*key) for key, own in groups.items()]
 
 
 def _by_name(names: dict[str, list[TradeTally]], total: Line) -> list[Line]:

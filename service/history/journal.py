@@ -138,9 +138,8 @@ class Journal:
             heard = self._listener.hear(envelope, entry.id, entry.at)
             if heard and len(self._batch.predictions) < MAX_UNWRITTEN_ROWS:
                 self._batch.predictions.append(heard)
-            if (paid := payment_of(envelope.event, entry, state)) and len(
-                self._batch.payments
-            ) < MAX_UNWRITTEN_ROWS:
+            paid = payment_of(envelope.event, entry, state)
+            if paid and len(self._batch.payments) < MAX_UNWRITTEN_ROWS:
                 self._batch.payments.append(paid)
                 self._traded = True
             if entry.type.partition(".")[0] in _MEASURING and entry.type not in _WITHOUT_FIGURES:

@@ -57,7 +57,7 @@ async def report(
     keys = tuple(one.key for one in chosen_many(call, golem, tag, all))
     if call.runtime:
         await call.runtime.pool.settle_trades(keys)
-    question = Books(golems=keys, since=start, until=end, zone=times.zone, by=By(by or By.DAY))
+    question = Books(golems=keys, since=start, until=end, zone=times.zone, by=By(by or By.DAY), fine=True)
     if csv and by is None:
         async for part in statement(call.core, call.caller, question, time.time()):
             await call.streams.out(part)

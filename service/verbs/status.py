@@ -194,6 +194,7 @@ def _cells(name: str, row: _Row, now: float) -> dict[str, str | None]:
     """A Golem's cells by column. None is unknown; a figure that it can never have is empty."""
     standing, ours = row.standing, row.ours
     hours, worth = _runway(standing), standing.worth
+    unit = worth.unit if worth else USDC
     cells = {
         "golem": name,
         "link": standing.link,
@@ -206,14 +207,12 @@ def _cells(name: str, row: _Row, now: float) -> dict[str, str | None]:
         "nav": format_amount(worth.amount, worth.unit) if worth else None,
         "nav age": _span(_age(worth.at if worth else None, now)),
         "open": _figure(standing.positions, ",") if standing.agent else "",
-        "24h": None
-        if standing.pnl_24h is None
-        else bare(standing.pnl_24h, worth.unit if worth else USDC, signed=True),
+        "24h": None if standing.pnl_24h is None else bare(standing.pnl_24h, unit, signed=True),
         "balance": _figure(standing.balance_usdc, ",.2f"),
         "runway": _span(None if hours is None else hours * 3600),
     }
-    if cells["24h"] is None and ours and worth:
-        cells["24h"] = bare(ours.amount, worth.unit, signed=True) + ("*" if ours.whole else "~")
+    if cells["24h"] is None and ours:
+        cells["24h"] = bare(ours.amount, unit, signed=True) + ("*" if ours.whole else "~")
     if standing.agent:
         cells |= {title: "" for title in (*_MORTAL, "24h") if cells[title] is None}
     return cells

@@ -66,8 +66,10 @@ class DayCalendar(Pane):
             strength = (abs(result or 0) / largest) ** 0.5
             if selected:
                 place.clear(inks.ROSE_DEEP, 0)
-            elif result and self._is_page:
-                place.clear(inks.mix(canvas.paper, gain_ink(result), 0.08 + 0.17 * strength), 0)
+            elif self._is_page:
+                place.clear(
+                    inks.mix(canvas.paper, gain_ink(result), 0.1 + 0.17 * strength if result else 0.05), 0
+                )
             if self._is_page:
                 _draw_day(place, day, days.get(day), book.unit)
             else:
@@ -91,7 +93,7 @@ class DayCalendar(Pane):
         width, height = (canvas.width + 1) // 7, min(max((canvas.height - 1) // weeks, 1), 3)
         left = (canvas.width + 1 - 7 * width) // 2
         for column, name in enumerate(WEEKDAYS):
-            canvas.part(left + column * width, 0, width - 1).line(0, label(name), align="centre")
+            canvas.part(left + column * width, 0, width - 1).line(0, label(name))
         for number in range((last - first).days + 1):
             row, column = divmod(first.weekday() + number, 7)
             yield (
@@ -153,7 +155,7 @@ def _draw_day(place: Canvas, day: date, line: Line | None, unit: str) -> None:
     """Its number and its result; where the whole figure does not fit, a mark for its sign."""
     result, doubt = _result(line), "*" if line and not line.complete else ""
     name = f"{day:%b} 1" if day.day == 1 and place.height > 1 else f"{day.day:>2}"
-    end = place.spans(0, 0, [Span(name, inks.TEXT if line else inks.DIM), Span(doubt, inks.WARNING)])
+    end = place.spans(0, 0, [Span(name, inks.TEXT if line else inks.LABEL), Span(doubt, inks.WARNING)])
     if result is not None:
         text, room = bare(result, unit, signed=True), place.width - (end + 1 if place.height == 1 else 0)
         figure = Span(text if len(text) <= room else _mark(result), gain_ink(result), BOLD if result else 0)

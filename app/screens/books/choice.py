@@ -92,6 +92,7 @@ class Scope:
             until=day_bounds(period.last, scene.zone)[1] if choice.back else None,
             zone=scene.zone,
             by=choice.by,
+            fine=True,
             curves=True,
         )
 

@@ -14,7 +14,7 @@ from golem.amounts import USD
 from golem.books.calendar import Calendar
 from golem.books.queries import Behind, Books, By, Entries, Report
 from golem.books.report import Member, NamedTally, report_of
-from golem.books.sheets import Heading, Sheet, SheetWriter
+from golem.books.sheets import MARK_SECONDS, Heading, Sheet, SheetWriter
 from golem.history import HOUR, MAX_PAGE_ROWS, Trades
 from golem.ledger.queries import Grouping
 from golem.state import Gap
@@ -28,12 +28,13 @@ from service.history.books.holders import Holder, holders_of
 from service.history.books.pages import Pages
 from service.history.books.payments import payments_of
 from service.history.books.reopening import CLOSING_SECONDS
+from service.history.books.writing import slot_of
 from service.history.recorder import stored_summaries
 from service.history.trades import listing
 from service.store.tables.trades import TradeRow
 
-MAX_HOURLY_DAYS: Final = 7  # a longer period's equity goes by days
-MAX_HOURLY_POINTS: Final = 2000  # of all Golems together
+MAX_FINE_DAYS: Final = 7  # a longer period's equity goes by days
+FINE_STEPS: Final = ((MARK_SECONDS, 300), (HOUR, 2000))  # each with the most points, of all Golems together
 
 Names = list[tuple[GolemKey, int, list[Named]]]
 
@@ -56,7 +57,7 @@ async def read_books(core: Core, question: Books, asker_id: int, now: float | No
     else:
         names = _holding(await pages.names(Grouping.ASSET, daily=question.by is not By.ASSET), question.token)
         sheets = await asyncio.to_thread(_as_sheets, names, calendar.edges)
-    hours = _hours(calendar, min(began), len(holders)) if question.curves and not question.token else []
+    hours = _hours(calendar, min(began), len(holders)) if question.fine and not question.token else []
     async with core.database.read() as session:
         if question.token and facet and facet is not Grouping.ASSET:
             whole = (calendar.edges[0], calendar.edges[-1])
@@ -112,12 +113,13 @@ def _open_gap(holder: Holder) -> list[Gap]:
 
 
 def _hours(calendar: Calendar, began_at: float, golems: int) -> list[float]:
-    """The edges of a short period's hours, for a finer curve than its days would give."""
-    start, end = max(calendar.edges[0], began_at // HOUR * HOUR), min(calendar.edges[-1], calendar.now + 1)
-    inner = range(math.floor(start / HOUR) + 1, math.ceil(end / HOUR))
-    if start >= end or calendar.size > MAX_HOURLY_DAYS or len(inner) * golems > MAX_HOURLY_POINTS:
-        return []
-    return [start, *(hour * HOUR for hour in inner), calendar.edges[-1]]
+    """The edges of a short period's hours, or quarters, for a finer curve than its days would give."""
+    start, end = max(calendar.edges[0], slot_of(began_at)), min(calendar.edges[-1], calendar.now + 1)
+    for step, most in FINE_STEPS:
+        inner = range(math.floor(start / step) + 1, math.ceil(end / step))
+        if start < end and calendar.size <= MAX_FINE_DAYS and len(inner) * golems <= most:
+            return sorted({start, *(n * step for n in inner), *(at for at in calendar.edges if at > start)})
+    return []
 
 
 def _holding(names: Names, token: str) -> Names:

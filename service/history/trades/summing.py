@@ -227,7 +227,7 @@ class _StoredSums:
         cut = last // seconds * seconds  # the period may end inside its last hour or day
         whole = and_(*tallies_of(keys, self._lives, grain), TallyRow.start < cut)
         parts = await _stored_parts(self._session, whole)
-        parts += await _parts_in(self._session, keys, self._lives, [(cut, _span_of(self._log)[1])])
+        parts += await parts_in(self._session, keys, self._lives, [(cut, _span_of(self._log)[1])])
         gains: defaultdict[tuple[float, str], float] = defaultdict(float)
         for part in parts:
             gains[min(part.at + seconds, last), part.unit] += float(part.tally.realised or 0)
