@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from golem.amounts import format_amount
 from golem.extension.soma import Holdings
 from golem.state import GolemState, Phase, Position
+from golem.state.kinds import is_agent
 from golem.state.parts import USDC
 from golem.view import GolemKey
 
@@ -240,6 +241,12 @@ class Rule(Struct, frozen=True, kw_only=True):
             }[self.metric]
         return None if value is None else float(value)
 
+    def is_never_reported(self, state: GolemState) -> bool:
+        """Whether it watches a figure that an agent which only trades does not have."""
+        inner = self.metric in (Metric.BALANCE, Metric.RUNWAY, Metric.VITALITY, Metric.HEALTH)
+        lacking = inner or (self.metric is Metric.PNL and self.reading(state, None) is None)
+        return lacking and is_agent(state) and state.control.trading is not None
+
     def show(self, value: float) -> str:
         suffix = {Metric.RUNWAY: " hours", Metric.VITALITY: "%", Metric.HEALTH: ""}.get(self.metric)
         return format_amount(value, self.unit) if suffix is None else f"{value:z,.2f}{suffix}"
@@ -255,6 +262,10 @@ class Threshold(Struct, frozen=True, kw_only=True):
     golem: GolemKey
     rule: Rule
     by: str = ""
+
+    @property
+    def audience(self) -> str:
+        return f"the team, by {self.by}" if self.user_id is None else "you alone"
 
 
 class ChannelKind(StrEnum):

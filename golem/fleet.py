@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from golem.alerts import CRITICAL_CREDIT_HOURS, LOW_CREDIT_HOURS, Alert, Severity
 from golem.amounts import exact, exact_sum, format_amount
 from golem.freshness import MISSED_TICKS, SLACK_SECONDS, tick_interval
+from golem.oncall import Window
 from golem.state import GolemState
 from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC, Worth
@@ -35,10 +36,11 @@ class Concern(IntEnum):
     STOPPED = 10
     FROZEN_PRICES = 11
     OLD_NAV = 12
-    HALTED = 13
-    CONSERVING = 14
-    NONE = 15
-    DEAD = 16
+    MAINTENANCE = 13
+    HALTED = 14
+    CONSERVING = 15
+    NONE = 16
+    DEAD = 17
 
     @property
     def is_grave(self) -> bool:
@@ -134,6 +136,8 @@ class FleetEntry(NamedTuple):
     alert: Alert | None  # its worst open one
     alerts: int
     stake: Contribution
+    window: Window | None = None  # the maintenance that it is in
+    window_left: float = 0.0  # in seconds
 
     @property
     def money(self) -> Money:
@@ -156,7 +160,13 @@ class FleetEntry(NamedTuple):
 
 
 def assess(
-    listing: Listing, view: GolemView, alert: Alert | None, alerts: int, now: float, asker: str
+    listing: Listing,
+    view: GolemView,
+    alert: Alert | None,
+    alerts: int,
+    now: float,
+    asker: str,
+    window: Window | None = None,
 ) -> FleetEntry:
     state = view.state
     mode, phase, runway, worth = state.mode, state.phase, state.runway_hours, state.performance.worth
@@ -190,7 +200,22 @@ def assess(
             found.append(Concern.FROZEN_PRICES)
         if stake.old:
             found.append(Concern.OLD_NAV)
-    return FleetEntry(listing, view, worth, min(found), alert, alerts, stake)
+        if window:
+            found = [
+                Concern.MAINTENANCE,
+                *(one for one in found if one not in (Concern.UNHEARD, Concern.OLD_NAV)),
+            ]
+    return FleetEntry(
+        listing,
+        view,
+        worth,
+        min(found),
+        alert,
+        alerts,
+        stake,
+        window,
+        window.ends_at - now if window else 0.0,
+    )
 
 
 def worst_first(members: Iterable[FleetEntry]) -> list[FleetEntry]:

@@ -117,6 +117,9 @@ SECTIONS: Final = {
     "The server": (
         Term("rewind", "A rewind shows Fleet, Overview, Portfolio and Trades as they stood at a past moment. "
              ":at 03:12 begins one, and :now ends it."),
+        Term("maintenance", "In maintenance, a Golem's silence or lost link pages nobody. Money events "
+             "still do, and so does whatever is wrong at its end.", "fleet.golems"),
+        Term("escalation", "An escalation pages a named person when nobody acknowledges a critical alert."),
         Term("door", "A door is a way in to Bardo: SSH, a browser, or the server's own terminal."),
         Term("verb", "A verb is a command for a shell or a script, as in “ssh HOST status”."),
         Term("link", "The link is the server's one connection to a Golem, shared by all who watch it.",

@@ -19,8 +19,10 @@ class Confirmation(Pane):
     Given a `name`, it has that typed instead.
     """
 
-    def __init__(self, question: Draw, run: Run, name: str | None = None) -> None:
-        self._question, self._run, self._name = question, run, name
+    def __init__(
+        self, question: Draw, run: Run, name: str | None = None, more: Sequence[KeyBinding] = ()
+    ) -> None:
+        self._question, self._run, self._name, self._more = question, run, name, more
         self._typed = Editor(limit=80)
         self._shown_at: float | None = None
 
@@ -48,6 +50,7 @@ class Confirmation(Pane):
         return [
             KeyBinding("y Y", "do it", self._confirm),
             KeyBinding("n N", "leave it", lambda later: later.actions.close()),
+            *self._more,
         ]
 
     def _click_yes(self, scene: Scene) -> None:

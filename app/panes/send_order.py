@@ -1,6 +1,6 @@
 """The one way from a key to an order: check that it can be done, show what it will do, ask, send."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Final
 
@@ -10,7 +10,7 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
-from app.panes.pane import Modal, ModalKind, Run, Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Run, Scene
 from app.panes.reader import NOBODY, ORDERS_OFF
 from golem.extension.base import Action, Discovery
 from golem.order_rules import Obstacle, obstacle_to
@@ -42,7 +42,14 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
 
 
 def confirm(
-    scene: Scene, title: str, effect: str, run: Run, *, words: str = "", type_name: bool = False
+    scene: Scene,
+    title: str,
+    effect: str,
+    run: Run,
+    *,
+    words: str = "",
+    type_name: bool = False,
+    more: Sequence[KeyBinding] = (),
 ) -> None:
     """Asks before `run` does something to the selected Golem. `words` will be sent, and is shown as it is."""
     golem = scene.golem
@@ -56,7 +63,7 @@ def confirm(
             page.part(0, y + 1, 1, quote.prose(0, words, inks.TEXT)).fill("┃", inks.GOLD, 0)
 
     rows = 7 + len(wrap(effect, _ROOMY_WIDTH)) + (len(wrap(words, _ROOMY_WIDTH)) + 1 if words else 0)
-    pane = partial(Confirmation, question, run, golem.name if type_name else None)
+    pane = partial(Confirmation, question, run, golem.name if type_name else None, more)
     scene.actions.open(Modal.of(title, pane, ModalKind.CONFIRMATION, rows=rows))
 
 

@@ -43,11 +43,15 @@ class AlertNotices:
         toast = partial(self._toasts.add, now=viewer_state.now, about=next(iter(alert.golems), None))
         if old and alert.closed_at is not None:
             told = alert.topic is Topic.PHASE and viewer_state.golem.key in alert.golems
-            if old.closed_at is None and alert.ending and not told:
+            snoozed = (alert.snoozed_until or 0) > viewer_state.now
+            if old.closed_at is None and alert.ending and not (told or snoozed):
                 toast(f"✓ {alert.ending}", Urgency.NORMAL)
         elif old and alert.told_at == old.told_at:
             if alert.acknowledged_by not in (None, old.acknowledged_by, viewer_state.host.user):
-                toast(f"{alert.acknowledged_by} acknowledged: {alert.title}", Urgency.NORMAL)
+                note = f". “{alert.note}”" if alert.note else ""
+                toast(f"{alert.acknowledged_by} acknowledged: {alert.title}{note}", Urgency.NORMAL)
+            elif alert.escalated_to == viewer_state.host.user != old.escalated_to:
+                toast(f"Escalated to you: {alert.title}. See :alerts", Urgency.HIGH, bad=True)
         elif old and alert.title == old.title:
             if alert.may_answer:
                 toast(f"Still open: {alert.title}. See :alerts", Urgency.HIGH, bad=True)

@@ -1,7 +1,7 @@
 """Registering Golems, and keeping their addresses, tokens and identities true."""
 
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -114,19 +114,27 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
     return core.access.golems[key]
 
 
-async def tag_golem(
-    core: Core, caller: Caller, key: GolemKey, add: Collection[str] = (), remove: Collection[str] = ()
-) -> RegisteredGolem:
-    golem = core.access.check(caller, key, Role.OWNER)
+async def tag_golems(
+    core: Core,
+    caller: Caller,
+    keys: Sequence[GolemKey],
+    add: Collection[str] = (),
+    remove: Collection[str] = (),
+) -> list[RegisteredGolem]:
+    """Change the tags of all the Golems, or of none."""
+    golems = [core.access.check(caller, key, Role.OWNER) for key in keys]
     added = {check_name(tag, "tag") for tag in add}
     async with core.changes.writing(ACCOUNTS) as session:
-        row = await golem_row(session, key)
-        tags = sorted({*(row.tags or "").split(), *added} - set(remove))
-        if len(tags) > MAX_TAGS:
-            raise BardoError(f"A Golem has at most {MAX_TAGS} tags. Take one off with `golem untag`.")
-        row.tags = " ".join(tags) or None
-        _audit(session, caller, "golem.tag", golem.full_name, row, row.tags or "no tags")
-    return core.access.golems[key]
+        for golem in golems:
+            row = await golem_row(session, golem.key)
+            tags = sorted({*(row.tags or "").split(), *added} - set(remove))
+            if len(tags) > MAX_TAGS:
+                raise BardoError(
+                    f"A Golem has at most {MAX_TAGS} tags. Take one off {golem.name} with `golem untag`."
+                )
+            row.tags = " ".join(tags) or None
+            _audit(session, caller, "golem.tag", golem.full_name, row, row.tags or "no tags")
+    return [core.access.golems[key] for key in keys]
 
 
 async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:

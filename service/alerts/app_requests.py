@@ -4,16 +4,18 @@ from collections.abc import Iterable
 
 from app import words
 from golem import alerts, oncall
+from golem.state import GolemState
 from golem.view import GolemKey
 from service.accounts.caller import Caller
 from service.accounts.names import listed
 from service.alerts import acknowledging, channels, escalation, maintenance, threshold_setting
 from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
+from service.pool.pool import Pool
 
 
 async def handle_request(
-    cache: AlertCache, caller: Caller, key: GolemKey, request: alerts.AlertRequest
+    cache: AlertCache, caller: Caller, key: GolemKey, request: alerts.AlertRequest, pool: Pool
 ) -> str:
     """Does it, and returns what to tell the user."""
 
@@ -28,10 +30,17 @@ async def handle_request(
             await acknowledging.snooze(cache, caller, [alert_id], seconds)
             return f"{alert_id} is snoozed for {words.duration(seconds)}."
         case alerts.SetThreshold(rule, private, golems):
-            rules = dict.fromkeys(golems or [key], rule)
+            keys = [cache.core.access.check(caller, one).key for one in golems or [key]]
+            states = {one: view.state if (view := pool.view(one)) else GolemState() for one in keys}
+            rules = {one: rule.in_unit_of(s) for one, s in states.items() if not rule.is_never_reported(s)}
+            if not rules:
+                raise BardoError(
+                    f"No {rule.metric.label} is reported by {named(keys)}. Choose another figure."
+                )
             made = await threshold_setting.set_thresholds(cache, caller, rules, private=private)
             who = "You" if any(one.user_id for one in made) else "You and the team"
-            return f"{who} will be told when {'any of ' * (len(rules) > 1)}{named(rules)} has {rule}."
+            what = f"any of {named(rules)} has {rule}" if made[1:] else f"{named(rules)} has {made[0].rule}"
+            return f"{who} will be told when {what}."
         case oncall.StartMaintenance(golems, seconds, starts_at):
             await maintenance.start_maintenance(cache, caller, request)
             when = "is planned" if starts_at else "has begun"

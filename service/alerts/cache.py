@@ -28,11 +28,12 @@ from service.alerts.incidents import alerts_for
 from service.alerts.outbox import Outbox
 from service.alerts.records import AlertRecord
 from service.alerts.targets import sealed_fields
+from service.alerts.windows import windows_after
 from service.base.tasks import Tasks
 from service.cluster.lease_assignment import LOTS, lot_of
 from service.store.counters import read_counter
 from service.store.tables.accounts import UserRow
-from service.store.tables.alerts import AlertRow, ChannelRow, EscalationRow, ThresholdRow, WindowRow
+from service.store.tables.alerts import AlertRow, ChannelRow, EscalationRow, ThresholdRow
 
 ALERTS: Final = "alerts"
 SETUP: Final = "alert-setup"
@@ -294,7 +295,8 @@ class AlertCache:
         async with self._loading, self.core.database.read() as session:
             for row in await session.scalars(select(ThresholdRow).order_by(ThresholdRow.id)):
                 thresholds[GolemKey(row.golem_id)].append(threshold_of(row))
-            self.windows, self.escalations = await _load_on_call(session)
+            self.windows = await windows_after(session, time.time())
+            self.escalations = await _load_escalations(session)
             for one, created_at in await session.execute(with_users):
                 channel = self.cached_channels.get(one.id)
                 if channel is None or channel.sealed != one.sealed_target:
@@ -337,19 +339,9 @@ def threshold_of(row: ThresholdRow) -> Threshold:
     return Threshold(id=f"t-{row.id}", user_id=row.user_id, golem=key, rule=rule, by=row.author)
 
 
-def window_of(row: WindowRow) -> Window:
-    key, start, end = GolemKey(row.golem_id), row.starts_at, row.ends_at
-    return Window(id=row.id, golem=key, starts_at=start, ends_at=end, by=row.author, note=row.note)
-
-
-async def _load_on_call(
-    session: AsyncSession,
-) -> tuple[dict[GolemKey, list[Window]], dict[GolemKey, Escalation]]:
-    windows: dict[GolemKey, list[Window]] = {}
-    for row in await session.scalars(select(WindowRow).where(WindowRow.ends_at > time.time()).order_by("id")):
-        windows.setdefault(GolemKey(row.golem_id), []).append(window_of(row))
+async def _load_escalations(session: AsyncSession) -> dict[GolemKey, Escalation]:
     named = select(EscalationRow.golem_id, UserRow.name, EscalationRow.seconds).join(UserRow)
-    return windows, {
+    return {
         GolemKey(key): Escalation(golem=GolemKey(key), to=name, seconds=seconds)
         for key, name, seconds in await session.execute(named)
     }

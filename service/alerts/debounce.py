@@ -83,7 +83,7 @@ class AlertDebouncer:
         for golem, changes in self._pending.items():
             for key, change in changes.items():
                 held, verdict = self._running_time - change.since, change.verdict
-                if held < change.wait + allowance * (key == CONTACT):
+                if change.wait and held < change.wait + allowance * (key == CONTACT):
                     if isinstance(verdict, Finding) and held >= RECOVERY_WAIT_SECONDS + allowance:
                         young.append(Raised(golem, verdict, change.case))
                 elif isinstance(verdict, Finding):

@@ -13,9 +13,10 @@ from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.alerts.acknowledging import check_note
-from service.alerts.cache import SETUP, AlertCache, window_of
+from service.alerts.cache import SETUP, AlertCache
 from service.alerts.conditions import FIGURES, MOOT, Verdict
 from service.alerts.records import CONTACT, UNKNOWN, Recovery
+from service.alerts.windows import window_of
 from service.base.errors import BardoError, UsageError
 from service.base.timestamps import stamp
 from service.store.tables.alerts import WindowRow

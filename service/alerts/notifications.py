@@ -99,7 +99,7 @@ def notification_about(
         title, detail = alert.ending or title, ""
     elif event == "acknowledged":
         detail = f"{alert.acknowledged_by} has it in hand" + (f": {alert.note}" if alert.note else "")
-    elif event == "repeated" and alert.escalated_to:
+    elif event in ("updated", "repeated") and alert.escalated_to:
         detail = "; ".join(filter(None, (f"unanswered, so escalated to {alert.escalated_to}", detail)))
     host = ssh_host(settings)
     pressing = alert.may_answer and alert.is_pressing(now)

@@ -75,7 +75,7 @@ class AlertWriter:
             caller = Caller(user_id=user_id, name=user.name)
             news = dict(self._news)
             if escalated := self._escalated.get(user.name):
-                news["repeated"] = [*news.get("repeated", ()), *escalated]
+                news["updated"] = [*news.get("updated", ()), *escalated]
             for event, cases in news.items() if cached_channels else ():
                 for number in dict.fromkeys(case.number for case in cases if sees(access, caller, case)):
                     self._tell(caller, cached_channels, event, members[number])

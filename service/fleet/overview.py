@@ -6,6 +6,7 @@ from typing import Final
 
 from golem.alerts import Alerts
 from golem.fleet import Fleet, assess, totals, worst_first
+from golem.oncall import window_at
 from golem.queries import Answer, Status
 from golem.timeline import Timeline, TimelineQuery
 from golem.view import Listing
@@ -66,8 +67,17 @@ class Overview:
 
     def _rank(self, roster: Roster, alerts: Alerts, asker: str) -> Answer[Fleet]:
         worst, counts, now = alerts.worst(), alerts.counts(), time.time()
+        windows = self._alert_cache.windows
         members = worst_first(
-            assess(listing, view, worst.get(listing.key), counts.get(listing.key, 0), now, asker)
+            assess(
+                listing,
+                view,
+                worst.get(listing.key),
+                counts.get(listing.key, 0),
+                now,
+                asker,
+                window_at(windows.get(listing.key, ()), listing.key, now),
+            )
             for listing in roster
             if (view := self._pool.view(listing.key))
         )

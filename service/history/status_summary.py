@@ -20,6 +20,7 @@ class StatusSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     heard_at: float | None = None
     mode: Mode | None = None
     trading: Trading | None = None
+    halt_note: str = ""
     phase: Phase | None = None
     vitality: float | None = None
     tick: int | None = None
@@ -48,6 +49,7 @@ class StatusSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
             heard_at=state.heard_at,
             mode=state.mode,
             trading=view.trading,
+            halt_note=view.halt.note,
             phase=state.phase,
             vitality=state.vitality.composite,
             tick=state.tick,

@@ -1,6 +1,7 @@
 """`check`: one line and an exit code, as Nagios, Icinga and their kin expect of a plugin."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
@@ -11,6 +12,7 @@ from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
 from service.alerts.cache import AlertCache
+from service.alerts.escalation import faults
 from service.base.errors import BardoError
 from service.history.recorder import UNHEARD, UNWATCHED
 from service.history.status_summary import StatusSummary
@@ -101,6 +103,7 @@ def _problems(
     told = {
         key for one in alerts if one.topic in (Topic.SILENCE, Topic.LINK, Topic.TOKEN) for key in one.golems
     }
+    told |= alert_cache.in_maintenance(now)
     if away := [key for key, one in living.items() if key not in told and one.link is not LinkStatus.LIVE]:
         yield PluginState.WARNING, f"not reporting just now: {named(away)}"
     covered = _covered(alert_cache, call.caller)
@@ -115,6 +118,12 @@ def _problems(
             PluginState.WARNING,
             "nothing would notice Bardo's own death; add a switch with `alert connect NAME heartbeat`",
         )
+    escalations = (one for one in alert_cache.on_call_of(call.caller).escalations if one.golem in living)
+    broken: defaultdict[str, list[GolemKey]] = defaultdict(list)
+    for escalation, why in faults(alert_cache, escalations):
+        broken[why].append(escalation.golem)
+    for why, keys in broken.items():
+        yield PluginState.WARNING, f"the alerts of {named(keys)} would escalate to nobody: {why}"
     for channel in alert_cache.channels_of(call.caller.user_id).values():
         if channel.error:
             yield PluginState.WARNING, f"channel {channel.name} is {channel.standing}"

@@ -1,4 +1,4 @@
-"""golem add, list, set, token, rename, tag, untag, confirm, remove"""
+"""golem add, list, set, token, rename, confirm, remove"""
 
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,12 @@ from service.accounts.directory import RegisteredGolem
 from service.accounts.names import check_name
 from service.accounts.route import MAIN
 from service.accounts.routes import authorized_line, key_advice, pin_own_tunnel
-from service.base.errors import NotFound, UsageError
+from service.accounts.users import require_admin
+from service.base.errors import UsageError
 from service.history.duplicates import refuse_duplicate
 from service.verbs.addressing import pinned, token_in, vetted
 from service.verbs.call import STANDARD_INPUT, Call
+from service.verbs.status import summaries_of
 
 
 async def add(
@@ -49,16 +51,25 @@ async def add(
     said = (
         f"Added {golem.full_name} at {golem.url}, {'with its token sealed' if token else 'without a token'}."
     )
-    data: dict[str, Any] = {"golem": _describe(call, golem)}
+    data: dict[str, Any] = {"golem": describe(call, golem)}
     if pin:
         data["authorized_key"] = authorized_line(golem.route(MAIN))
     await call.answer(data, said + key_advice(golem.route(MAIN)))
 
 
-async def show(call: Call) -> None:
-    """List the Golems that you own or were granted. Only owners see an address."""
+async def show(call: Call, *, all: bool = False) -> None:
+    """List the Golems that you own or were granted. Only owners see an address.
+
+    Parameters
+    ----------
+    all
+        For admins: every Golem on the server, with its name, owner and link, and no figures.
+    """
+    if all:
+        await _show_everybodys(call)
+        return
     access = call.core.access
-    found = [_describe(call, access.golems[listing.key]) for listing in access.roster(call.caller)]
+    found = [describe(call, access.golems[listing.key]) for listing in access.roster(call.caller)]
     rows = [
         [one["name"], one["owner"], one["role"], " ".join(one["tags"]), one["url"], _remarks(one)]
         for one in found
@@ -67,6 +78,18 @@ async def show(call: Call) -> None:
     await call.answer(
         {"golems": found}, text if found else "No Golems yet. Add one with `golem add NAME URL`."
     )
+
+
+async def _show_everybodys(call: Call) -> None:
+    require_admin(call.core, call.caller if call.remote or call.user else None)
+    every = sorted(call.core.access.golems.values(), key=lambda one: (one.owner, one.name))
+    summaries = await summaries_of(call, [one.key for one in every])
+    header, rows = (
+        ["name", "owner", "link"],
+        [[one.name, one.owner, summaries[one.key].link] for one in every],
+    )
+    text = call.table(header, rows) if rows else "Nobody has a Golem yet."
+    await call.answer({"golems": [dict(zip(header, row, strict=True)) for row in rows]}, text)
 
 
 async def change(
@@ -98,7 +121,7 @@ async def change(
         said += " Its new token is sealed."
     elif before.token and not after.token:
         said += " Its token was for the old origin and is discarded: give one with --token-file."
-    await call.answer({"golem": _describe(call, after)}, said)
+    await call.answer({"golem": describe(call, after)}, said)
 
 
 async def rotate(call: Call, golem: str, /) -> None:
@@ -117,42 +140,7 @@ async def rename(call: Call, golem: str, name: str, /) -> None:
     before = call.core.access.resolve(call.caller, golem, Role.OWNER)
     after = await golems.rename_golem(call.core, call.caller, before.key, name)
     said = f"{before.full_name} is now {after.full_name}. Change any script that names it."
-    await call.answer({"golem": _describe(call, after)}, said)
-
-
-async def tag(call: Call, golem: str, /, *tags: str) -> None:
-    """Tag a Golem. Tags group the fleet view, and `--tag` chooses by them. Whoever sees it sees its tags.
-
-    Parameters
-    ----------
-    tags
-        Lower-case letters, digits and hyphens.
-    """
-    await _retag(call, golem, add=tags)
-
-
-async def untag(call: Call, golem: str, /, *tags: str) -> None:
-    """Take tags off a Golem.
-
-    Parameters
-    ----------
-    tags
-        As `golem list` shows them.
-    """
-    await _retag(call, golem, remove=tags)
-
-
-async def _retag(call: Call, name: str, add: tuple[str, ...] = (), remove: tuple[str, ...] = ()) -> None:
-    if not (add or remove):
-        raise UsageError("Give one or more tags after the Golem's name.")
-    before = call.core.access.resolve(call.caller, name, Role.OWNER)
-    if absent := [one for one in remove if one not in before.tags]:
-        raise NotFound(f"{before.full_name} has no tag {absent[0][:40]}. `golem list` shows its tags.")
-    after = await golems.tag_golem(call.core, call.caller, before.key, add, remove)
-    said = (
-        f"{after.full_name} is tagged {', '.join(after.tags)}." if after.tags else f"{name} has no tags now."
-    )
-    await call.answer({"golem": _describe(call, after)}, said)
+    await call.answer({"golem": describe(call, after)}, said)
 
 
 async def confirm(call: Call, golem: str, /) -> None:
@@ -162,7 +150,7 @@ async def confirm(call: Call, golem: str, /) -> None:
     said = f"{after.full_name} has not changed its id; there is nothing to confirm."
     if before.changed_id:
         said = f"{after.full_name} is now known as {after.golem_id} (it was {before.golem_id})."
-    await call.answer({"golem": _describe(call, after)}, said)
+    await call.answer({"golem": describe(call, after)}, said)
 
 
 async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
@@ -186,7 +174,7 @@ async def remove(call: Call, golem: str, /, *, force: bool = False) -> None:
     await call.answer({"removed": {"name": found.name, "owner": found.owner}}, said)
 
 
-def _describe(call: Call, golem: RegisteredGolem) -> dict[str, Any]:
+def describe(call: Call, golem: RegisteredGolem) -> dict[str, Any]:
     role = call.core.access.role(call.caller, golem.key) or Role.VIEWER
     return {
         "name": golem.name,

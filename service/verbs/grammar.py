@@ -49,6 +49,8 @@ _VALUE_NAMES = {
     "net": "CIDR",
     "since": "WHEN",
     "at": "WHEN",
+    "after": "DURATION",
+    "note": "TEXT",
 }
 # The help for parameters that many verbs have, where a verb's docstring gives none of its own.
 _COMMON_HELP = {
@@ -57,6 +59,7 @@ _COMMON_HELP = {
     "golem": "NAME, or OWNER/NAME.",
     "grantee": "A user's name.",
     "host_key": "For ssh://, the fingerprint of the host's key.",
+    "note": "A line for the others, of up to 200 characters.",
     "request_id": "Your own name for this command. Repeating it returns the first receipt and sends nothing.",
     "since": "From when, in your zone: 90s, 8h, 1w, 06:55, yesterday, 2030-01-31 or 2030-01-31T18:00.",
     "tag": "Those of them that have this tag.",
@@ -72,11 +75,18 @@ class Grammar:
         self.verb = verb
         self.function = verb.load()
         self._parser = App(help_flags=[], version_flags=[], default_parameter=Parameter(negative=()))
-        self._parser.default(_without_first_parameter(self.function))
+        # A first positional of many words takes those that the positionals after it leave: GOLEM... USER.
+        first = [*inspect.signature(self.function).parameters.values()][1:2]
+        self._leads = any(
+            one.kind is one.POSITIONAL_ONLY and one.annotation == tuple[str, ...] for one in first
+        )
+        self._parser.default(_without_parameters(self.function, 1 + self._leads))
         arguments = [
             _argument(one) for one in self._parser.assemble_argument_collection(parse_docstring=True)
         ]
         self.positionals = [one for one in arguments if not one.name.startswith("-")]
+        if self._leads:
+            self.positionals.insert(0, Argument("GOLEM", help=_COMMON_HELP["golem"], many=True))
         self.own_flags = {one.name: one for one in arguments if one.name.startswith("-")}
         shared = (JSON, HELP, HOME) if verb.standalone else SHARED
         self.flags = self.own_flags | {one.name: one for one in shared if one.name not in self.own_flags}
@@ -94,6 +104,16 @@ class Grammar:
         return {name: flag for name, flag in self.flags.items() if not remote or name in allowed}
 
     def bind(self, flags: Sequence[str], positionals: Sequence[str]) -> inspect.BoundArguments:
+        if not self._leads:
+            return self._parse(flags, positionals)
+        unnamed = any(flag.partition("=")[0] in ("--all", "--tag") for flag in flags)
+        count = max(len(positionals) - len(self.positionals) + 1, 0 if unnamed else 1)
+        rest = self._parse(flags, positionals[count:])
+        signature = inspect.signature(self.function)
+        signature = signature.replace(parameters=[*signature.parameters.values()][1:])
+        return signature.bind(tuple(positionals[:count]), *rest.args, **rest.kwargs)
+
+    def _parse(self, flags: Sequence[str], positionals: Sequence[str]) -> inspect.BoundArguments:
         try:
             return self._parser.parse_args(
                 [*map(_in_own_unit, flags), "--", *positionals], print_error=False, exit_on_error=False
@@ -121,10 +141,10 @@ def _in_own_unit(flag: str) -> str:
     return f"{name}={duration(value, name, bare_unit=unit) / unit:.15g}"
 
 
-def _without_first_parameter(function: Any) -> Any:
-    """The verb as the command line sees it: its `Call` comes from us."""
+def _without_parameters(function: Any, count: int) -> Any:
+    """The verb as cyclopts sees it: its first `count` parameters come from us."""
     signature = inspect.signature(function)
-    kept = list(signature.parameters.values())[1:]
+    kept = list(signature.parameters.values())[count:]
 
     def outline() -> None: ...
 

@@ -2,34 +2,48 @@
 
 from golem.roles import Role
 from service.accounts.grants import set_grant, set_grants
+from service.alerts.escalation import unreachable
 from service.base.errors import BardoError, NotFound, UsageError
+from service.verbs.alerts import alert_cache_of
 from service.verbs.call import Call
 from service.verbs.keys import RoleName
-from service.verbs.selection import chosen
+from service.verbs.selection import chosen, chosen_to_change
 from service.verbs.times import caller_time
 
 
-async def add(call: Call, golem: str, grantee: str, role: RoleName, /, *, until: str | None = None) -> None:
-    """Share a Golem that you own, or change someone's role on it.
+async def add(
+    call: Call,
+    golem: tuple[str, ...],
+    grantee: str,
+    role: RoleName,
+    /,
+    *,
+    all: bool = False,
+    tag: str | None = None,
+    until: str | None = None,
+) -> None:
+    """Share Golems that you own, or change someone's role on them: on all of them, or on none.
 
     Parameters
     ----------
     role
         viewer watches; responder also halts, wakes and cancels; steerer also sends free text, which can
         move money; owner may do everything.
+    all
+        Every Golem that you own now.
     until
         When it ends, in your zone: 8h, 2w, 18:00, 2030-01-31 (that whole day) or 2030-01-31T18:00.
     """
-    found = call.core.access.resolve(call.caller, golem, Role.OWNER)
+    found = chosen_to_change(call, golem, tag, all, Role.OWNER)
     user = call.core.access.user(grantee)
     times = await caller_time(call)
     expires_at = None if until is None else times.deadline(until)
     ending = f" until {times.stamp(expires_at)}" if expires_at else ""
-    await set_grant(call.core, call.caller, found.key, user, Role[role.upper()], expires_at)
-    await call.answer(
-        {"grant": {"golem": golem, "user": user.name, "role": role, "expires_at": expires_at}},
-        f"{user.name} is {role} of {found.full_name}{ending}.",
-    )
+    await set_grants(call.core, call.caller, [one.key for one in found], user, Role[role.upper()], expires_at)
+    names = golem if len(golem) == 1 else [call.core.access.name_for(call.caller, one.key) for one in found]
+    grants = [{"golem": name, "user": user.name, "role": role, "expires_at": expires_at} for name in names]
+    lines = [f"{user.name} is {role} of {one.full_name}{ending}." for one in found]
+    await call.answer({"grant": grants[0], "grants": grants}, "\n".join(lines))
 
 
 async def handover(
@@ -45,6 +59,7 @@ async def handover(
     """Give someone a role on several Golems until a date: on all of them, or on none. You keep yours.
 
     Any grant that they had is back when it ends. `grant add` ends it early, and `grant remove` ends both.
+    It warns if they have no tested channel.
 
     Parameters
     ----------
@@ -92,7 +107,10 @@ async def handover(
         elif key in prior:
             note += f", and then {prior[key].role.label} as before"
         lines.append(f"{user.name} is {has.label} of {one.full_name} {note}.")
-    await call.answer({"grants": grants}, "\n".join(lines))
+    warning = unreachable(await alert_cache_of(call), user)
+    await call.answer({"grants": grants, "warning": warning}, "\n".join(lines))
+    if warning and not call.json:
+        await call.warn(f"Warning: {warning}.")
 
 
 async def show(call: Call, golem: str | None = None, /) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from golem.extension.fate import SpawnSuccessor
 from golem.extension.soma import ExitPosition
+from golem.oncall import note_fault
 from golem.orders import (
     MAX_TEXT_CHARS,
     CancelPermit,
@@ -82,6 +83,7 @@ async def halt(
     tag: str | None = None,
     wake: bool = False,
     force: bool = False,
+    note: str = "",
     wait: float = EVIDENCE_SECONDS,
     request_id: str | None = None,
 ) -> int:
@@ -103,7 +105,7 @@ async def halt(
     request_id
         Your own name for this command. Repeating it returns the first receipts and sends nothing.
     """
-    order = Halt(wake, force)
+    order = Halt(wake, force, note)
     names = _fleet(call, golem, all, tag, order)
     return await _order(call, names, order, wait, request_id, excuse_dead=not golem)
 
@@ -113,6 +115,7 @@ async def resume(
     *golem: str,
     all: bool = False,
     tag: str | None = None,
+    note: str = "",
     wait: float = EVIDENCE_SECONDS,
     request_id: str | None = None,
 ) -> int:
@@ -132,7 +135,7 @@ async def resume(
         dead = await _dead(call, names)
         if not (names := [name for name in names if name not in dead]):
             raise _nobody(Resume())
-    return await _order(call, names, Resume(), wait, request_id)
+    return await _order(call, names, Resume(note), wait, request_id)
 
 
 async def wake(call: Call, golem: str, /, *, wait: float = 0, request_id: str | None = None) -> int:
@@ -263,6 +266,8 @@ async def _order(
     With `excuse_dead`, a dead Golem that does not take the order is named, and is no failure.
     """
     _check(wait, request_id)
+    if isinstance(order, Halt | Resume) and (fault := note_fault(order.note)):
+        raise UsageError(f"Nothing was sent: {fault}.")
     targets: dict[GolemKey | NotFound, str] = {}
     for name in dict.fromkeys(names):
         try:

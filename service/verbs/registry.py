@@ -2,7 +2,8 @@
 
 A verb is `async def name(call: Call, positional, /, *, flag=default) -> int | None`. Its docstring is its
 help, with a numpydoc Parameters section for all but the common parameters, which `grammar.py` describes.
-A last positional called `text` takes the raw rest of the line.
+A last positional called `text` takes the raw rest of the line. A first one of the type `tuple[str, ...]`
+takes the Golems that are named before the others.
 """
 
 from dataclasses import dataclass
@@ -64,9 +65,9 @@ VERBS = (
     Verb("followup", "orders:followup", "Leave guidance for its next decision",
          "quill keep gas under 3 dollars", ("--wait", "--request-id")),
     Verb("halt", "orders:halt", "Stop Golems from trading, with evidence",
-         "--all --wake", ("--all", "--tag", "--wake", "--force", "--wait", "--request-id")),
+         "--all --wake", ("--all", "--tag", "--wake", "--force", "--note", "--wait", "--request-id")),
     Verb("resume", "orders:resume", "Let halted Golems trade again",
-         "quill", ("--all", "--tag", "--wait", "--request-id")),
+         "quill", ("--all", "--tag", "--note", "--wait", "--request-id")),
     Verb("wake", "orders:wake", "Wake a dreaming Golem", "quill --wait 60", ("--wait", "--request-id")),
     Verb("cancel", "orders:cancel", "Cancel a permit", "quill permit-12", ("--wait", "--request-id")),
     Verb("exit", "orders:exit_position", "Close one position, with a receipt",
@@ -78,12 +79,16 @@ VERBS = (
     # Alerts
     Verb("check", "check:check", "Report as a monitoring plugin", "quill", (), is_plugin=True),
     Verb("alert list", "alerts:show", "List open alerts", "quill --all", ("--all",)),
-    Verb("alert ack", "alerts:acknowledge", "Acknowledge alerts, for everybody", "a-12", ("--all",)),
+    Verb("alert ack", "alerts:acknowledge", "Acknowledge alerts, for everybody", "a-12", ("--all", "--note")),
     Verb("alert snooze", "alerts:snooze", "Quiet an alert for a while", "a-12 2h", ()),
-    Verb("alert set", "alerts:set_threshold", "Set a threshold of your own",
-         "quill nav below 950 --critical", ("--position", "--critical")),
-    Verb("alert unset", "alerts:unset_threshold", "Remove a threshold", "t-3", ()),
-    Verb("alert thresholds", "alerts:thresholds", "List your thresholds", "", ()),
+    Verb("alert set", "thresholds:add", "Set a threshold, for the team or for yourself",
+         "quill nav below 950 --critical", ("--all", "--tag", "--position", "--critical", "--private")),
+    Verb("alert unset", "thresholds:remove", "Remove a threshold", "t-3", ()),
+    Verb("alert thresholds", "thresholds:show", "List the thresholds", "", ()),
+    Verb("alert escalate", "oncall:escalate", "Page a named person when nobody answers",
+         "--tag prod --to lead --after 10m", ("--all", "--tag", "--to", "--after", "--off")),
+    Verb("maintenance", "oncall:maintenance", "Keep silence from paging, now or later",
+         "quill 2h --at 22:00 --note upgrade", ("--all", "--tag", "--at", "--note", "--end")),
     Verb("alert channels", "channels:show", "List where your alerts go", "", ()),
     Verb("alert connect", "channels:connect", "Add a channel", "phone ntfy < topic.txt", ("--events",)),
     Verb("alert events", "channels:events", "Choose a channel's events",
@@ -118,13 +123,13 @@ VERBS = (
     Verb("golem add", "golems:add", "Register a Golem",
          "quill https://quill.example --token-file - < quill.token",
          ("--token-file", "--simulated", "--host-key")),
-    Verb("golem list", "golems:show", "List your Golems", "", ()),
+    Verb("golem list", "golems:show", "List your Golems", "", ("--all",)),
     Verb("golem set", "golems:change", "Change a Golem's address or token",
          "quill --token-file - < quill.token", ("--url", "--token-file")),
     Verb("golem token", "golems:rotate", "Replace its token, from standard input", "quill < quill.token", ()),
     Verb("golem rename", "golems:rename", "Rename a Golem", "quill quill-eu", ()),
-    Verb("golem tag", "golems:tag", "Tag a Golem", "quill prod base", ()),
-    Verb("golem untag", "golems:untag", "Take tags off a Golem", "quill prod", ()),
+    Verb("golem tag", "tags:tag", "Tag Golems", "quill ember prod base", ("--all", "--tag", "--tags")),
+    Verb("golem untag", "tags:untag", "Take tags off Golems", "quill prod", ("--all", "--tag", "--tags")),
     Verb("golem signin", "signin:sign_in", "Sign in to a Golem, or add one that way",
          "quill --way device", ("--url", "--way", "--simulated")),
     Verb("golem confirm", "golems:confirm", "Accept a Golem's changed id", "quill", ()),
@@ -136,7 +141,8 @@ VERBS = (
     Verb("route remove", "routes:remove", "Forget a route", "quill 2", ()),
     Verb("route fleet", "routes:fleet", "List your Golems at a Styx relay",
          "https://styx.example did:privy:c7 --token-file - < styx.token", ("--token-file",)),
-    Verb("grant add", "grants:add", "Share a Golem", "quill oncall responder --until 3d", ("--until",)),
+    Verb("grant add", "grants:add", "Share Golems",
+         "quill oncall responder --until 3d", ("--all", "--tag", "--until")),
     Verb("grant list", "grants:show", "List who reaches your Golems", "quill", ()),
     Verb("grant remove", "grants:remove", "Stop sharing a Golem", "quill oncall", ()),
     Verb("handover", "grants:handover", "Share several Golems until a date",

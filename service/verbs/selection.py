@@ -36,3 +36,14 @@ def chosen_many(
         raise UsageError("Name the Golems, or give --tag or --all, but only one of these.")
     named = [call.core.access.resolve(call.caller, name, least) for name in names]
     return list({one.key: one for one in named}.values()) or chosen(call, None, tag, least)
+
+
+def chosen_to_change(
+    call: Call, names: Sequence[str], tag: str | None, everyone: bool, least: Role = Role.VIEWER
+) -> list[RegisteredGolem]:
+    """As `chosen_many`, for a verb that changes something: it must say which, and find one."""
+    if bool(names) == (everyone or tag is not None):
+        raise UsageError("Name the Golems, or say --all or --tag, but not both.")
+    if not (found := chosen_many(call, names, tag, everyone, least)):
+        raise NotFound(f"You have no such Golem with the {least.label} role. `golem list` shows your roles.")
+    return found

@@ -11,12 +11,14 @@ from golem.books.rolling import RollingProfit, rolling, rolling_profit
 from golem.books.wording import bare
 from golem.fleet import Contribution, FleetTotals, totals
 from golem.history import DAY
+from golem.oncall import Window, window_at
 from golem.past import Moment
 from golem.state.parts import USDC
 from golem.times import format_duration
 from golem.values import Mode
 from golem.view import GolemKey, Trading
 from service.accounts.directory import RegisteredGolem
+from service.alerts.windows import windows_after
 from service.base.errors import StoreError
 from service.history.books.reading import read_books
 from service.history.recorder import stored_summaries
@@ -40,6 +42,7 @@ class _Row(NamedTuple):
     standing: StatusSummary
     stake: Contribution
     ours: RollingProfit | None  # its last 24 hours, by our books
+    window: Window | None
 
 
 async def status(
@@ -64,13 +67,15 @@ async def status(
     else:
         status_summaries, now = {key: StatusSummary.of(past.moments[key].view) for key in keys}, past.at
     ours = await _last_days(call, status_summaries, now, past and past.moments)
-    rows = []
+    rows, windows = [], await _windows(call, now, is_past=past is not None)
     for one in golems:
         granted_by = "" if one.owner_id == call.caller.user_id else one.owner
         standing = status_summaries[one.key]
         judged_at = past.moments[one.key].judged_at if past else now
         stake = standing.stake(one.simulated, one.place, granted_by, judged_at)
-        rows.append(_Row(one, standing, stake, ours.get(one.key)))
+        rows.append(
+            _Row(one, standing, stake, ours.get(one.key), window_at(windows.get(one.key, ()), one.key, now))
+        )
     data: dict[str, Any] = {
         "reporting": sum(row.stake.live and not row.stake.dead for row in rows),
         "total": len(rows),
@@ -89,6 +94,13 @@ async def summaries_of(call: Call, keys: list[GolemKey]) -> dict[GolemKey, Statu
     if call.runtime is None:
         return await stored_summaries(call.core.database, keys, time.time())
     return await call.runtime.pool.status_summaries(keys)
+
+
+async def _windows(call: Call, at: float, *, is_past: bool) -> dict[GolemKey, list[Window]]:
+    if call.runtime and not is_past:
+        return call.runtime.alert_service.alert_cache.windows  # which needs no store
+    async with call.core.database.read() as session:
+        return await windows_after(session, at)
 
 
 async def _last_days(
@@ -119,7 +131,7 @@ async def _last_days(
 
 
 def _json(row: _Row, now: float) -> dict[str, Any]:
-    golem, standing, _, ours = row
+    golem, standing, _, ours, window = row
     heard = standing.heard_at is not None
     return {
         "name": golem.name,
@@ -146,6 +158,8 @@ def _json(row: _Row, now: float) -> dict[str, Any]:
         "open_positions": standing.positions,
         "prices_frozen": standing.prices_frozen if heard else None,
         "tags": golem.tags,
+        "maintenance_until": window and window.ends_at,
+        "halt_note": standing.halt_note or None,
     }
 
 
@@ -179,7 +193,7 @@ def _group(call: Call, rows: Sequence[_Row], now: float) -> str:
     """A table and its total, for the Golems of one owner and one kind of money."""
     names = [call.core.access.name_for(call.caller, row.golem.key) for row in rows]
     cells = [_cells(name, row, now) for name, row in zip(names, rows, strict=True)]
-    notes = [f"{name}: {note}" for name, row in zip(names, rows, strict=True) for note in _notes(row)]
+    notes = [f"{name}: {note}" for name, row in zip(names, rows, strict=True) for note in _notes(row, now)]
     notes += _doubles(names, rows)
     marks = {str(row["24h"])[-1:] for row in cells}
     notes += [f"{mark} {meaning}" for mark, meaning in _OURS.items() if mark in marks]
@@ -232,9 +246,17 @@ def _doubles(names: Sequence[str], rows: Sequence[_Row]) -> list[str]:
     ]
 
 
-def _notes(row: _Row) -> list[str]:
+def _notes(row: _Row, now: float) -> list[str]:
     golem, standing = row.golem, row.standing
     notes = [standing.reason] if standing.reason else []
+    if window := row.window:
+        left, why = (
+            format_duration(window.ends_at - now),
+            f": {window.note}" if window.note else "",
+        )
+        notes.append(f"in maintenance for {left} more, by {window.by}{why}")
+    if standing.halt_note:
+        notes.append(f"halt by {standing.halt_note}")
     if standing.trading is Trading.STOPPED and standing.positions:
         notes.append("it is stopped, so nothing guards its open positions")
     if row.ours and standing.worth and row.ours.differs_from(standing.pnl_24h):

@@ -45,6 +45,14 @@ class CallerTime:
             raise UsageError("--until is already past. Give a later time.")
         return at
 
+    def start(self, text: str) -> float:
+        """The `--at` of something that is planned. A bare date is its first instant."""
+        with _as_usage("--at"):
+            at = parse_moment(text, self.now, self.zone, ahead=True)
+        if at < self.now:
+            raise UsageError("--at is already past. Give a later time, or leave it out to start now.")
+        return at
+
     def stamp(self, at: float | None) -> str | None:
         """A moment for a person to read, which can be given back as a flag."""
         return stamp(at, self.zone)

@@ -21,7 +21,7 @@ def command_lines():
             flags, places = grammar.offered(remote=door == "ssh").values(), grammar.positionals
             for count in range(sum(one.required for one in places), len(places) + 1):
                 yield f"{door} {verb.name}{' ARG' * count}"
-            if places and places[-1].many:
+            if any(one.many for one in places):
                 yield f"{door} {verb.name} ARG..."
             for flag in flags:
                 yield f"{door} {verb.name} {flag.name}" + " VALUE" * bool(flag.value) + "..." * flag.many

@@ -202,6 +202,8 @@ async def _alerts(tour, hook):
     await ask("alert unset t-1")
     await ask("alert set quill nav below 1000000000 --critical")
     await ask("alert thresholds")
+    await ask("alert escalate quill --to oncall --after 1h")
+    await ask("maintenance quill 2h --at 30d --note upgrade")
 
     async def raised():
         await tour.runtime.alert_service.round()
@@ -210,7 +212,7 @@ async def _alerts(tour, hook):
     alert = (await until(raised))[0]["id"]
     await ask("check", codes=(1, 2))
     await ask(f"alert snooze {alert} 2h")
-    await ask(f"alert ack {alert}")
+    await ask(f"alert ack {alert} --note looking")
     await ask("alert list --all")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
 from service.cli import run_local
 from service.verbs.call import Console
@@ -41,6 +42,8 @@ async def ssh(runtime, caller, line, stdin=b"", width=None):
     """`runtime` may be a bare core, for the verbs that need no more."""
     ran = VerbResult(stdin.encode() if isinstance(stdin, str) else stdin, width)
     runtime = runtime if hasattr(runtime, "core") else SimpleNamespace(core=runtime)
+    if not hasattr(runtime, "alert_service"):
+        runtime.alert_service = SimpleNamespace(alert_cache=AlertCache(runtime.core))
     ran.code = await run_remote(line, caller, ran, runtime)
     return ran
 

@@ -1,9 +1,10 @@
-"""Alerts in the app: one modal for alerts, thresholds and channels."""
+"""Alerts in the app: one modal for alerts, thresholds, channels and who is on call."""
 
 from app.panes.pane import Modal, Scene, whole
 from app.panes.specs import Command, ScreenPackage
 from app.screens.alerts.channels import ChannelList
 from app.screens.alerts.listing import OpenAlerts, RecentAlerts
+from app.screens.alerts.oncall import OnCallList, name_escalation, plan_maintenance
 from app.screens.alerts.thresholds import ThresholdList
 
 
@@ -13,6 +14,7 @@ def alerts_modal(tab: str = "") -> Modal:
         "Recent": whole("Recent", RecentAlerts),
         "Thresholds": whole("Thresholds", ThresholdList),
         "Channels": whole("Channels", ChannelList),
+        "On call": whole("On call", OnCallList),
     }
     return Modal("Alerts", tabs, tab=tab, ageless=True)
 
@@ -28,6 +30,8 @@ PACKAGE = ScreenPackage(
     commands=(
         Command("alerts", "Your alerts: acknowledge, snooze", lambda s, _: open_alerts(s)),
         Command("channels", "Where your alerts go", lambda s, _: open_alerts(s, "Channels")),
+        Command("maintenance", "Keep silence from paging for a while", lambda s, _: plan_maintenance(s)),
+        Command("escalate", "Name who is paged when nobody answers", lambda s, _: name_escalation(s)),
     ),
     links={"alerts": lambda _: alerts_modal()},
 )

@@ -11,6 +11,7 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.fields import ChoiceField
 from app.panes.lists import GUTTER, ListPane
+from app.panes.notes import NoteField
 from app.panes.pane import KeyBinding, Scene, Unavailable
 from app.panes.sheets import Prose
 from app.screens.alerts.requests import change_alerts, request_form
@@ -38,6 +39,8 @@ def _standing(alert: Alert, scene: Scene) -> Span:
         return label("closed" if alert.severity else alert.topic)
     if not alert.is_pressing(scene.now):
         return Span(f"snoozed for {scene.until(alert.snoozed_until)}", inks.COOL)
+    if alert.escalated_to:
+        return Span(f"↑ unanswered, so escalated to {alert.escalated_to}", inks.ALARM)
     if not alert.may_answer:
         return label("a responder can acknowledge it")
     repeats = alert.severity is Severity.CRITICAL
@@ -48,11 +51,27 @@ def _snooze(alert: Alert, scene: Scene) -> None:
     span = ChoiceField("Snooze for", list(SNOOZES), 1)
     notes = (
         Prose(alert.title, inks.BRIGHT),
-        Prose("It goes quiet for everybody. It comes again if it is still open afterwards, or gets worse."),
+        Prose(
+            "It goes quiet for everybody, even if its cause goes and comes back. "
+            "It comes again if it is open afterwards, or gets worse."
+        ),
     )
     scene.actions.open(
         request_form(
             f"Snooze {alert.id}", [span], lambda: Snooze(alert.id, SNOOZES[span.value]), lambda _: notes
+        )
+    )
+
+
+def _acknowledge_with_note(alert: Alert, scene: Scene) -> None:
+    note = NoteField(required=True)
+    notes = (
+        Prose(alert.title, inks.BRIGHT),
+        Prose("Everybody who sees it is told your note, and that you have it in hand."),
+    )
+    scene.actions.open(
+        request_form(
+            f"Acknowledge {alert.id}", [note], lambda: Acknowledge(alert.id, note.value), lambda _: notes
         )
     )
 
@@ -74,7 +93,10 @@ class _AlertList(ListPane[Alert]):
         ] if item.detail else ()
 
     def height_of(self, item: Alert, scene: Scene) -> int:
-        return sum(map(len, self._lines(item))) + 2
+        return sum(map(len, self._lines(item))) + len(self._note(item)) + 2
+
+    def _note(self, item: Alert) -> Sequence[str]:
+        return wrap(f"“{item.note}”", self._width - GUTTER - 2) if item.note else ()
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         self._width = canvas.width
@@ -92,6 +114,8 @@ class _AlertList(ListPane[Alert]):
         kind = Span(f"{item.severity.name}  " if item.severity else "", ink if loud else inks.LABEL)
         body.line(last, kind, _standing(item, scene))
         body.line(last, label(item.id), align="right")
+        for y, line in enumerate(self._note(item), last + 1):
+            body.line(y, Span(line, inks.GOLD))
 
     def topic_of(self, item: Alert) -> None:
         return None
@@ -110,6 +134,7 @@ class _AlertList(ListPane[Alert]):
                 KeyBinding("a", "acknowledge", lambda later: change_alerts(later, Acknowledge(item.id)))
             )
             keys.append(KeyBinding("z", "snooze", partial(_snooze, item)))
+            keys.append(KeyBinding("t", "type a note", partial(_acknowledge_with_note, item)))
         return keys
 
 

@@ -1,4 +1,4 @@
-"""A user's own thresholds, and the form that sets one on a Golem or a position."""
+"""The thresholds, and the form that sets one on a Golem or a position."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,8 +12,10 @@ from app.panes.reader import NOBODY
 from app.panes.sheets import BLANK, Block, Fact, Prose
 from app.panes.specs import CommandError
 from app.screens.alerts.requests import change_alerts, request_form
+from app.screens.alerts.scope import ScopeField, name_of
 from golem.alerts import Metric, RemoveThreshold, Rule, SetThreshold, Threshold, positions_of
 from golem.extension.soma import Holdings, Portfolio
+from golem.roles import Role
 from golem.view import LinkStatus
 
 
@@ -32,17 +34,28 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
     metrics = metrics or {one.label: one for one in offered}  # it has reported nothing yet
     figure, side = ChoiceField("Figure", list(metrics)), ChoiceField("Goes", ["below", "above"])
     limit, severity = NumberField("Limit", None), ChoiceField("Severity", ["warning", "critical"])
+    scope = ScopeField(scene, Role.VIEWER)
+    audience = ChoiceField(
+        "Tells", ["the team", "only me"] if scene.golem.role >= Role.RESPONDER else ["only me"]
+    )
+    fields = [
+        figure,
+        side,
+        limit,
+        severity,
+        audience,
+        *([] if position or len(scope.choices) == 1 else [scope]),
+    ]
 
     def build() -> SetThreshold:
-        return SetThreshold(
-            Rule(
-                metric=metrics[figure.value],
-                side="above" if side.index else "below",
-                limit=limit.value,
-                position=position,
-                critical=bool(severity.index),
-            ).in_unit_of(state)
+        rule = Rule(
+            metric=metrics[figure.value],
+            side="above" if side.index else "below",
+            limit=limit.value,
+            position=position,
+            critical=bool(severity.index),
         )
+        return SetThreshold(rule, audience.value == "only me", scope.golems)
 
     def notes(later: Scene) -> Iterator[Block]:
         metric = metrics[figure.value]
@@ -55,15 +68,23 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
             inks.BONE,
         )
         yield BLANK
-        rule = build().rule
-        repeats = ", again and again until you acknowledge it" * rule.critical
-        yield Prose(f"You are told when {later.golem.name} has {rule}{repeats}.", inks.BRIGHT)
+        request = build()
+        many = len(request.golems) > 1
+        rule = request.rule if many else request.rule.in_unit_of(state)
+        who = "You are" if request.private else "You and the team are"
+        what = (
+            f"any of {scope.names(later)} has {rule}, in its own unit"
+            if many
+            else f"{scope.names(later)} has {rule}"
+        )
+        repeats = ", again and again until it is acknowledged" if rule.critical else ""
+        yield Prose(f"{who} told when {what}{repeats}.", inks.BRIGHT)
         if now is not None and rule.is_crossed(now):
             yield Prose("That is already so.", inks.WARNING)
 
     named = positions_of(state, held).get(position or "")
     title = f"Set alert on {named.name if named else scene.golem.name}"
-    scene.actions.open(request_form(title, [figure, side, limit, severity], build, notes))
+    scene.actions.open(request_form(title, fields, build, notes))
 
 
 def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
@@ -88,10 +109,10 @@ class ThresholdList(ListPane[Threshold]):
     item_gap = 1
 
     def draw_item(self, canvas: Canvas, item: Threshold, scene: Scene) -> None:
-        name = next((one.name for one in scene.roster if one.key == item.golem), "")
+        canvas.line(0, label(item.audience), align="right")
         canvas.line(
             0,
-            Span(f"{name}  ", inks.BONE, BOLD),
+            Span(f"{name_of(item.golem, scene)}  ", inks.BONE, BOLD),
             Span(str(item.rule.in_unit_of(scene.view_of(item.golem).state)), inks.BRIGHT),
         )
         canvas.line(1, *_now(item, scene))

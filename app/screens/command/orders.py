@@ -8,6 +8,7 @@ from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.fields import TextField
 from app.panes.forms import form
+from app.panes.notes import note_keys
 from app.panes.pane import Run, Scene
 from app.panes.reader import NOTHING
 from app.panes.receipts import describe, went_wrong
@@ -35,10 +36,13 @@ def ask_and_send(scene: Scene, title: str, effect: str, order: Order) -> None:
             text = f"{golem.name} is dreaming and is NOT halted. :halt again offers to wake it first."
         actions.toast(text, Urgency.HIGH if bad else Urgency.NORMAL, bad=bad)
 
+    def send(_: Scene, final: Order = order) -> None:
+        actions.send(golem, final, answered)
+
     if why_not := obstacle(scene, order):
         actions.toast(why_not, Urgency.HIGH, bad=True)
     else:
-        confirm(scene, title, effect, lambda _: actions.send(golem, order, answered))
+        confirm(scene, title, effect, send, more=note_keys(title, effect, order, send))
 
 
 def halt_status(scene: Scene) -> HaltStatus:

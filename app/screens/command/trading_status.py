@@ -57,6 +57,8 @@ def _notes(scene: Scene) -> Iterator[Span]:
     if stranger := stranger_of(scene):
         yield Span(f"Another Golem answers at its address: {stranger}.", inks.ALARM)
     if status.sent_at is not None:
+        if status.note:
+            yield Span(status.note, inks.GOLD)
         by = f" by {status.by}" if status.by else ""
         yield Span(f"A halt{by} stands since {scene.time(status.sent_at)}. R lifts it.", inks.TEXT)
     elif is_agent(scene.state) and scene.trading is Trading.ACTIVE:

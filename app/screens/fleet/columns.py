@@ -91,7 +91,7 @@ def _runway(row: FleetRow, _: Scene) -> Span:
 
 def _alerts(row: FleetRow, scene: Scene) -> Span:
     if (alert := row.member.alert) is None:
-        return Span("·", inks.DIM)
+        return Span("maint", inks.COOL) if row.member.window else Span("·", inks.DIM)
     glyph, ink = MARKS[alert.severity] if alert.is_pressing(scene.now) else ("◇", inks.LABEL)
     return Span(f"{glyph} {row.member.alerts}", ink, BOLD)
 

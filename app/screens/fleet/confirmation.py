@@ -1,6 +1,7 @@
 """The one question before a halt or a resume goes to many Golems."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Final
 
 from app import words
@@ -10,7 +11,8 @@ from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
-from app.panes.pane import Modal, ModalKind, Run, Scene
+from app.panes.notes import Send, note_keys
+from app.panes.pane import Modal, ModalKind, Scene
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.state.kinds import Money, is_agent
@@ -30,7 +32,7 @@ def named(listings: Sequence[Listing], scene: Scene) -> str:
     return ", ".join(names) + more
 
 
-def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, note: str = "") -> None:
+def confirm(scene: Scene, targets: Sequence[Listing], order: Order, send: Send, note: str = "") -> None:
     """Asks about `targets` as they are now, however the list moves while the question is open."""
     they = "They" if len(targets) > 1 else "It"
     effect = f"{they} will trade again."
@@ -52,6 +54,6 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, run: Run, no
         for text, ink, marks in paragraphs:
             y = page.prose(y, text, ink, marks) + 1
 
-    scene.actions.open(
-        Modal.of(title, lambda: Confirmation(question, run), ModalKind.CONFIRMATION, rows=rows)
-    )
+    more = note_keys(title, f"{paragraphs[0].text}. {effect}", order, send)
+    pane = partial(Confirmation, question, lambda later: send(later, order), more=more)
+    scene.actions.open(Modal.of(title, pane, ModalKind.CONFIRMATION, rows=rows))

@@ -11,6 +11,7 @@ from app.panes.lists import GUTTER
 from app.panes.pane import Element, KeyBinding, Scene, Unavailable
 from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
+from app.screens.alerts.oncall import plan_maintenance
 from app.screens.fleet import halting, heading
 from app.screens.fleet.columns import FleetRow, figures
 from app.screens.fleet.receipts import show_receipts
@@ -225,6 +226,12 @@ class GolemTable(Table[FleetRow]):
             KeyBinding("space", "mark", lambda later: self._mark(item, later)),
             KeyBinding("H", f"halt{many}", lambda later: self._order(item, Halt(wake=True), later)),
             KeyBinding("R", f"resume{many}", lambda later: self._order(item, Resume(), later), ""),
+            KeyBinding(
+                "M",
+                f"maintenance{many}",
+                lambda later: plan_maintenance(later, self._marked or {item.key}),
+                "",
+            ),
         ]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:

@@ -26,9 +26,9 @@ def ask(
         why = f"that needs the {order.role.label} role" if barred else "no living Golem is chosen"
         raise CommandError(f"Nothing was sent: {why}.")
 
-    def run(later: Scene) -> None:
+    def run(later: Scene, final: Order) -> None:
         bulk_order = BulkOrder.of(later)
-        bulk_order.order, bulk_order.by_golem = order, {}
+        bulk_order.order, bulk_order.by_golem = final, {}
         show_receipts(later, targets)
         bulk_order.send(targets, later)
         sent()

@@ -55,7 +55,9 @@ def name_of(listing: Listing, scene: Scene) -> str:
 def concern_ink(concern: Concern) -> Ink:
     if concern.wants_attention:
         return inks.ALARM if concern.is_grave else inks.WARNING
-    return {Concern.DEAD: inks.LABEL, Concern.HALTED: inks.BONE}.get(concern, inks.SUCCESS)
+    return {Concern.DEAD: inks.LABEL, Concern.HALTED: inks.BONE, Concern.MAINTENANCE: inks.COOL}.get(
+        concern, inks.SUCCESS
+    )
 
 
 def link_of(member: FleetEntry) -> Span:
@@ -97,9 +99,15 @@ def reason_of(member: FleetEntry) -> Span:
         text = f"Died: {words.word(view.state.death.cause)}" if view.state.death.cause else "Died"
     else:
         text = _REASONS.get(concern, "")
+    if window := member.window:
+        left = words.duration(member.window_left)
+        said = f"Maintenance, {left} left" + (f": {window.note}" if window.note else f", by {window.by}")
+        text = f"{text} (in maintenance)" if text else said
     if view.trading is Trading.HALTED and concern < Concern.HALTED:
         text = f"Halted. {text}"
-    return Span(text, concern_ink(concern) if concern.wants_attention else inks.LABEL)
+    elif concern is Concern.HALTED and view.halt.note:
+        text = f"Halted by {view.halt.note}"
+    return Span(text, concern_ink(concern) if concern.wants_attention or window else inks.LABEL)
 
 
 def amount(value: Decimal | float, unit: str = USDC, *, signed: bool = False, room: int = 99) -> str:

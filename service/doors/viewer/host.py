@@ -120,7 +120,9 @@ class ViewerHost:
     async def change_alerts(self, key: GolemKey, request: AlertRequest) -> RequestResult:
         alert_cache = self._runtime.alert_service.alert_cache
         try:
-            return RequestResult(await handle_request(alert_cache, self._caller, key, request))
+            return RequestResult(
+                await handle_request(alert_cache, self._caller, key, request, self._runtime.pool)
+            )
         except BardoError as error:
             return RequestResult(str(error), refused=True)
 

@@ -14,7 +14,7 @@ from golem.roles import Role
 from golem.values import Phase
 from scripts.agent_harness import add_agent, harness_with_agent
 from scripts.harness import open_harness
-from service.accounts.golems import tag_golem
+from service.accounts.golems import tag_golems
 from service.accounts.grants import set_grant
 from tests.support.harness import simulated_harness
 from tests.support.ledger import rows_of
@@ -78,7 +78,7 @@ async def test_status_and_the_fleet_total_paper_and_granted_agents_apart_with_no
         core, ops = harness.runtime.core, harness.caller()
         await add_agent(harness, "dry", paper.serve("127.0.0.1:0").url)
         kim = await harness.add_user("kim")
-        await tag_golem(core, ops, harness.keys["live"], ["prod"])
+        await tag_golems(core, ops, [harness.keys["live"]], ["prod"])
         await set_grant(core, ops, harness.keys["live"], core.access.user("kim"), Role.VIEWER)
         text = (await ssh(harness.runtime, ops, "status")).stdout
         granted = (await ssh(harness.runtime, kim, "status --tag prod")).stdout

@@ -12,7 +12,7 @@ from golem.timeline import TimelineQuery
 from golem.view import LinkStatus
 from scripts.harness import open_harness
 from scripts.visit import Visit, WatchedHost
-from service.accounts.golems import add_golem, tag_golem
+from service.accounts.golems import add_golem, tag_golems
 from service.accounts.grants import set_grant
 from service.fleet.overview import FORGET_SECONDS
 from tests.support.harness import simulated_harness
@@ -36,7 +36,7 @@ async def test_twelve_fit_a_small_screen_worst_first_and_filter_search_and_group
         core = harness.runtime.core
         await add_golem(core, harness.caller(), "zed", nowhere, simulated=True)
         for name in ("wren", "moth"):
-            await tag_golem(core, harness.caller(), harness.keys[name], ["prod"])
+            await tag_golems(core, harness.caller(), [harness.keys[name]], ["prod"])
         visit = await harness.visit("soma.trades", (80, 24))
 
         text = await visit.press("0")
