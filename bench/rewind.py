@@ -5,7 +5,9 @@
 An agent with 10 positions, and a simulated Golem, each live through six hours' worth of changes. Their real
 views are packed as the recorder packs them, and repeated to fill a year: one in 30 minutes, and for the last
 week one in 30 s and one for each of 200 trades a day. Every other Golem is a copy of the agent. The agent
-has a year of trades. Each rewind is to a moment not seen before, and is timed until its screen is whole.
+has a year of trades. Each rewind is to a moment not seen before. It is timed until its figures show, and
+until every chart and sum does, beside opening the same screen in the present with nothing cached.
+The year is written at once; thinning a real one leaves its pages about a fifth emptier.
 """
 
 import argparse
@@ -27,6 +29,7 @@ from golem.view import GolemKey
 from scripts.agent_harness import add_agent
 from scripts.harness import Harness
 from scripts.simulated_harness import harness_with_scenarios
+from scripts.visit import Visit
 from service.accounts.golems import add_golem
 from service.base.logs import configure_logging
 from service.history.past.packing import BASE_SECONDS
@@ -110,20 +113,28 @@ async def add_copy(harness: Harness, source: GolemKey, url: str, number: int) ->
         await session.execute(insert(MomentRow).from_select([MomentRow.golem_id, *columns], rows))
 
 
-async def rewinds(harness: Harness, screen: str, days: float) -> tuple[float, Timing]:
-    """The median time to paint the present anew, and that of a rewind."""
-    visit, repaints, timings = await harness.visit(screen, (160, 48), golem="agent"), [], []
+async def rewinds(harness: Harness, screen: str, days: float) -> tuple[float, float, Timing]:
+    """Medians: opening the screen in the present, a rewind until its figures show, and until it is whole."""
+    opens, firsts, timings = [], [], []
     for number in range(TRIES):
-        visit.shell.workspace.return_to_now()
-        await visit.settle()
-        repaints.append((await measured(visit.settle())).took)
+        visit = await harness.visit("command.steer", (160, 48), golem="agent")
+        workspace = visit.shell.workspace
+        harness.runtime.pool._members[harness.keys["agent"]].query_cache.clear()
+        workspace.go(screen)
+        opens.append((await measured(visit.settle())).took)
 
-        async def rewind(at: float) -> None:
-            visit.shell.workspace.rewind_here(at)
-            assert "older" in await visit.settle()
+        async def rewind(visit: Visit, at: float) -> None:
+            began, workspace = time.perf_counter(), visit.shell.workspace
+            workspace.rewind_here(at)
+            while workspace.shown.view.state.heard_at is None:
+                await asyncio.sleep(0.001)
+            assert "older" in visit.text
+            firsts.append(time.perf_counter() - began)
+            await visit.settle()
 
-        timings.append(await measured(rewind(time.time() - days * DAY - number * 3517)))
-    return statistics.median(repaints), Timing(*map(statistics.median, zip(*timings, strict=True)))
+        timings.append(await measured(rewind(visit, time.time() - days * DAY - number * 3517)))
+    whole = Timing(*map(statistics.median, zip(*timings, strict=True)))
+    return statistics.median(opens), statistics.median(firsts), whole
 
 
 async def main(golems: int, trades: int) -> None:
@@ -158,13 +169,13 @@ async def main(golems: int, trades: int) -> None:
         for number in range(golems - 2):
             await add_copy(harness, key, url, number)
         gc.freeze()
-        print(f"{golems} Golems{'repaint':>31}{'rewind':>9}   ratio   stall      CPU")
+        print(f"{f'{golems} Golems':30}  opening now   figures     whole   ratio    stall      CPU")
         for screen in SCREENS:
             for days in (2, 200):
-                repaint, (took, stall, cpu) = await rewinds(harness, screen, days)
+                opened, first, (took, stall, cpu) = await rewinds(harness, screen, days)
                 print(
-                    f"{screen:17}{days:4} days ago{repaint * 1000:8.0f} ms{took * 1000:6.0f} ms"
-                    f"{took / repaint:7.1f}x{stall * 1000:5.0f} ms{cpu * 1000:6.0f} ms"
+                    f"{screen:17}{days:4} days ago{opened * 1000:10.0f} ms{first * 1000:7.0f} ms"
+                    f"{took * 1000:7.0f} ms{took / opened:7.1f}x{stall * 1000:6.0f} ms{cpu * 1000:6.0f} ms"
                     f"   aim {AIM_SECONDS * 1000:.0f} ms: {'met' if took <= AIM_SECONDS else 'MISSED'}"
                 )
         agent.close()

@@ -18,6 +18,7 @@ from golem.orders import Halt, Order
 from golem.past import Moment, Past, missing
 from golem.queries import Answer, Query, Status
 from golem.receipts import Outcome, Receipt
+from golem.state.kinds import is_agent
 from golem.view import GolemKey, GolemView, Listing
 from golem.wallet import WalletRequest
 
@@ -84,7 +85,9 @@ class PastHost(HaltOnlyHost):
     def view_with_ticks(self, key: GolemKey) -> GolemView | None:
         """The view with its last ticks, which a moment lacks and the record has."""
         view = self.view(key)
-        if view is None or (page := self.read(key, RECENT_TICKS).value) is None:
+        if view is None or view.state.tick is None or is_agent(view.state):  # an agent's screens list none
+            return view
+        if (page := self.read(key, RECENT_TICKS).value) is None:
             return view
         if self._detailed is None or self._detailed[0] is not view or self._detailed[1] is not page:
             state = replace(view.state, ticks=page.items[::-1], gaps=page.gaps)

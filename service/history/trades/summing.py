@@ -43,6 +43,7 @@ from service.store.tables.trades import TallyRow, TradeRow
 
 MAX_POINTS: Final = 600  # of a chart
 SPANS_AT_ONCE: Final = 100  # in one statement
+_OF_EVERY_TRADE: Final = (Grouping.KIND, Grouping.ASSET, Grouping.TAG, Grouping.VENUE)
 _END_OF_TIME: Final = 200_000_000_000
 
 Span = tuple[float, float]  # from the first up to, but not including, the second
@@ -80,7 +81,10 @@ async def totals(database: Database, walks: TradeScans, key: GolemKey, question:
         other_lives = await sums.in_other_lives()
         gaps = tuple(gap for _, gap in await gaps_of(session, [key], log))
         version = None if stored else await sums.version()
-        if stored:
+        if stored and by is not None and by in _OF_EVERY_TRADE and sums.has_period:
+            lines = await sums.by_name(by, limit)
+            whole = _by_unit(lines)
+        elif stored:
             whole, lines = await sums.whole(), []
             if by is not None:
                 lines = await (sums.by_period(by, zone, limit) if by in PERIODS else sums.by_name(by, limit))
@@ -136,6 +140,13 @@ def _regrouped(walked: ScanTotals, by: Grouping | None, zone: tzinfo) -> tuple[l
     return whole.lines(), groups.lines()
 
 
+def _by_unit(lines: Iterable[SumsRow]) -> list[SumsRow]:
+    groups = _Groups()
+    for line in lines:
+        groups.parts["", line.unit].append(line.tally)
+    return groups.lines()
+
+
 def _named_lines(tallies: Sequence[Any], trades: Sequence[Any]) -> list[SumsRow]:
     groups = _Groups()
     for name, unit, body in tallies:
@@ -150,7 +161,7 @@ class _StoredSums:
 
     def __init__(self, session: AsyncSession, key: GolemKey, lives: Lives, log: Trades) -> None:
         self._session, self._key, self._lives = session, key, lives
-        self._log = log
+        self._log, self.has_period = log, bool(log.since) or log.until is not None
 
     async def version(self) -> Hashable:
         return self._lives, frozenset(
@@ -171,7 +182,7 @@ class _StoredSums:
 
     async def by_name(self, by: Grouping, limit: int) -> list[SumsRow]:
         """Sum by name. Past `limit` it gives at least one more line, if there is one."""
-        if self._log.since or self._log.until is not None:
+        if self.has_period:
             return await self._by_name_in_period(by)
         wanted = tallies_of([self._key], self._lives, by)
         most = select(TallyRow.name).where(*wanted).group_by(TallyRow.name)
@@ -183,7 +194,7 @@ class _StoredSums:
         return groups.lines()
 
     async def _by_name_in_period(self, by: Grouping) -> list[SumsRow]:
-        """Sum the whole weeks' stored sums, and the trades at the period's ends."""
+        """Every name's line: from the whole weeks' stored sums, and the trades at the period's ends."""
         weeks, ends = _cut([_span_of(self._log)], WEEK)
         stored: Sequence[Any] = ()
         single: Sequence[Any] = ()

@@ -114,8 +114,9 @@ async def test_sums_counts_and_charts_up_to_a_moment_equal_exact_arithmetic(ledg
     await ledger.write(trades)
     for until in (AUTUMN - 1, AUTUMN + 2 * DAY, AUTUMN + 16 * DAY, *(one.at for one in trades[:6])):
         log, wanted = Trades(until=until), [one for one in trades if one.at <= until]
-        lines = (await ledger.ask(TradeTotals(log, Grouping.ASSET))).lines
-        assert as_summed(lines) == exactly(wanted, lambda one: one.asset or "")
+        sums = await ledger.ask(TradeTotals(log, Grouping.ASSET, limit=100))
+        assert as_summed(sums.totals) == exactly(wanted, lambda _: "")
+        assert as_summed(sums.lines) == exactly(wanted, lambda one: one.asset or "")
         assert (await ledger.page(until=until, limit=1)).total == len(wanted)
         ends = {course.unit: course.sums[-1] for course in await ledger.ask(Profit(log))}
         totals = {unit: float(total) for (_, unit), (_, total) in exactly(wanted, lambda _: "").items()}
