@@ -170,7 +170,7 @@ def why_left_out(member: FleetEntry, now: float) -> str:
     if not member.reporting:
         return DEAD if member.dead else UNHEARD
     at = _true_at(member)
-    return OLD if at is not None and now - at > nav_lifetime(member.view.state) else ""
+    return OLD if at is not None and now - at - member.thinned_by > nav_lifetime(member.view.state) else ""
 
 
 def _true_at(member: FleetEntry) -> float | None:

@@ -138,6 +138,7 @@ class FleetEntry(NamedTuple):
     stake: Contribution
     window: Window | None = None  # the maintenance that it is in
     window_left: float = 0.0  # in seconds
+    thinned_by: float = 0.0  # in the past: the seconds of its figures' age that are due to our thinning
 
     @property
     def money(self) -> Money:

@@ -6,13 +6,14 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from golem.alerts import Alerts
+from golem.alerts import Alert, Alerts
+from golem.fleet import FleetEntry, assess
 from golem.history import DAY
 from golem.state import GolemState
 from golem.state.parts import Identity
 from golem.times import format_duration
 from golem.values import Mode
-from golem.view import GolemKey, GolemView, Link, LinkStatus
+from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing
 
 FINE_SECONDS: Final = 7 * DAY  # for this long, every snapshot is kept
 KEPT_SECONDS: Final = 366 * DAY  # and for this long, one in each `THIN_SECONDS`
@@ -42,6 +43,11 @@ class Moment(Struct, frozen=True, kw_only=True):
     def judged_at(self) -> float:
         """The time by which a figure counts as old. Our thinning must not make a fresh NAV an old one."""
         return self.recorded_at if self.thinned and self.watched and self.recorded_at else self.at
+
+    def entry(self, listing: Listing, asker: str, alert: Alert | None = None, alerts: int = 0) -> FleetEntry:
+        """Its row in the fleet of that moment."""
+        entry = assess(listing, self.view, alert, alerts, self.judged_at, asker)
+        return entry._replace(thinned_by=self.at - self.judged_at)
 
     @property
     def note(self) -> str:

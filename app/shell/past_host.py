@@ -12,7 +12,7 @@ from golem.books.record import as_at
 from golem.extension.agent import Candles, Logs
 from golem.extension.base import Discovery
 from golem.flags import Flag
-from golem.fleet import Fleet, assess, totals, worst_first
+from golem.fleet import Fleet, totals, worst_first
 from golem.history import DerivedQuery, Log, Series, Ticks
 from golem.orders import Halt, Order
 from golem.past import Moment, Past, missing
@@ -48,6 +48,9 @@ class HaltOnlyHost:
         return self._no(key, "flag")
 
     async def change_wallet(self, key: GolemKey, request: WalletRequest) -> RequestResult:
+        return RequestResult(ORDERS_OFF, refused=True)
+
+    async def remove_golem(self, key: GolemKey, *, force: bool) -> RequestResult:
         return RequestResult(ORDERS_OFF, refused=True)
 
     def _no(self, key: GolemKey, kind: str) -> Receipt:
@@ -102,10 +105,8 @@ class PastHost(HaltOnlyHost):
 
     def _rank(self, roster: tuple[Listing, ...]) -> Fleet:
         worst, counts, user = self.past.alerts.worst(), self.past.alerts.counts(), self._live.user
-        moments = ((listing, self.moment(listing.key)) for listing in roster)
         members = worst_first(
-            assess(one, moment.view, worst.get(one.key), counts[one.key], moment.judged_at, user)
-            for one, moment in moments
+            self.moment(one.key).entry(one, user, worst.get(one.key), counts[one.key]) for one in roster
         )
         return Fleet(members, totals(member.stake for member in members))
 
@@ -133,7 +134,7 @@ class PastHost(HaltOnlyHost):
     def _nothing(self, *_: object, **__: object) -> Answer[Any]:
         return _NO_PAST
 
-    digest = wallet = flags = _nothing
+    timeline = books = wallet = flags = _nothing
 
 
 def _as_at(query: Query[Any], at: float) -> Query[Any] | None:

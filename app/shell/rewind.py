@@ -75,7 +75,7 @@ class Rewinder:
         present, self._played_at, self._stage = self._present, None, next(_stages)
         present.host, present.rewound = cast(Host, HaltOnlyHost(self._live)), True
         actions = cast(ShellActions, _PastActions(present.actions))
-        present.past = replace(present, past=None, kept={}, stage=self._stage, actions=actions)
+        present.past = replace(present, past=None, kept={}, lasting={}, stage=self._stage, actions=actions)
         self._show(PastHost(self._live, Past(at, {}, Alerts()), LOADING))
         self._moves.clear()
         self._go(at)

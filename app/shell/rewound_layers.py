@@ -7,7 +7,9 @@ from app.panes.pane import KeyBinding, Layout, Scene, Unavailable, drawing, whol
 from app.panes.specs import ScreenSpec
 from app.shell.fitted_layer import FittedLayer
 
-WITH_A_PAST: Final = frozenset({"fleet.golems", "hearth.overview", "soma.portfolio", "soma.trades"})
+WITH_A_PAST: Final = frozenset(
+    {"fleet.golems", "fleet.exposure", "hearth.overview", "soma.portfolio", "soma.trades"}
+)
 TIMELESS: Final = frozenset({"fleet.timeline"})  # about all of time, and a way to other moments
 
 
@@ -32,7 +34,7 @@ class NoPastLayer(FittedLayer):
     def _say_so(self, _: Canvas, scene: Scene) -> None:
         raise Unavailable(
             f"{self.spec.title} has no past.",
-            "Fleet, Overview, Portfolio and Trades do. N shows this screen as it is now.",
+            "Golems, Exposure, Overview, Portfolio and Trades do. N shows this screen as it is now.",
         )
 
 

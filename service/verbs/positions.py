@@ -28,13 +28,19 @@ from service.base.errors import UsageError
 from service.history.past.reading import moments_at
 from service.history.recorder import stored_state, stored_summaries
 from service.verbs.call import Call
+from service.verbs.rewinding import rewound
 from service.verbs.selection import chosen_many
 
 _FIGURES = ("size", "entry", "price", "notional", "p&l", "lev", "age", "long", "short", "no side", "net")
 
 
 async def positions(
-    call: Call, *golem: str, all: bool = False, tag: str | None = None, csv: bool = False
+    call: Call,
+    *golem: str,
+    all: bool = False,
+    tag: str | None = None,
+    at: str | None = None,
+    csv: bool = False,
 ) -> None:
     """List open positions, and sum them by asset and venue, long and short.
 
@@ -46,23 +52,34 @@ async def positions(
         Only these.
     all
         Every Golem that you may see, which is the default.
+    at
+        As they stood then, such as 03:12, 8h or 2030-01-31T18:00.
     csv
         Every position and every field, as CSV. No cell can run as a formula.
     """
     if csv and call.json:
         raise UsageError("Give --csv or --json, but not both.")
-    views = await _views(call, [one.key for one in chosen_many(call, golem, tag, all)])
-    now = time.time()
-    groups = exposure(_members(call, views, now), now)
+    keys = [one.key for one in chosen_many(call, golem, tag, all)]
+    past = None if at is None else await rewound(call, keys, at)
+    if past is None:
+        views, now = await _views(call, keys), time.time()
+        groups = exposure(_members(call, views, now), now)
+    else:
+        roster, now = call.core.access.roster(call.caller), past.at
+        members = (past.moments[one.key].entry(one, call.caller.name) for one in roster if one.key in keys)
+        groups = exposure(members, now)
     if csv:
+        if past:
+            await call.warn(past.heading())
         await call.streams.out(_csv(groups))
         for group in groups:
             if group.caveats:
                 await call.warn(_heading(group))
     elif call.json:
-        await call.answer(_json(groups, now), "")
+        await call.answer(_json(groups, now) | (past.fields() if past else {}), "")
     else:
         texts = ["\n".join(_text(call, group, now)) for group in groups]
+        texts = [past.heading(), *texts] if past and texts else texts
         await call.say("\n\n".join(texts) or "You have no Golems yet. Add one with `golem add NAME URL`.")
 
 

@@ -41,7 +41,7 @@ VERBS = (
     Verb("timeline", "timeline:timeline", "Show what happened, in order", "quill --since 03:00 --until 04:00",
          ("--all", "--tag", "--since", "--until", "--type", "--last")),
     Verb("positions", "positions:positions", "List positions, and sum them by asset", "--tag prod",
-         ("--all", "--tag", "--csv")),
+         ("--all", "--tag", "--csv", "--at")),
     Verb("trades", "trades:trades", "List or export their trades", "--since 7d --csv > trades.csv",
          ("--csv", "--tag", "--since", "--until", "--last")),
     Verb("report", "report:report", "Show their books, or export them", "--by month --since 2030-01",

@@ -17,11 +17,14 @@ class Rewound(NamedTuple):
     moments: Mapping[GolemKey, Moment]
     clock: CallerTime
 
+    @property
+    def _ages(self) -> list[float]:
+        return [age for moment in self.moments.values() if (age := moment.age) is not None]
+
     def heading(self) -> str:
         """A first line that nobody can read as the present, with the age of the records."""
         line = f"As at {self.clock.stamp(self.at)}, {format_duration(self.clock.now - self.at)} ago."
-        ages = [age for moment in self.moments.values() if (age := moment.age) is not None]
-        if not ages:
+        if not (ages := self._ages):
             return f"{line} No record is that old."
         records = "record is" if len(ages) == 1 else "records are up to"
         line += f" The nearest {records} {format_duration(max(ages))} older"
@@ -29,11 +32,15 @@ class Rewound(NamedTuple):
         return f"{line}: after a week, one is kept every {THIN_SECONDS // 60} min." if thinned else f"{line}."
 
     def fields(self) -> dict[str, Any]:
-        return {"at": self.at}
+        """The moment, and the age of the oldest record."""
+        return {"at": self.at} | _age_field(max(self._ages, default=None))
 
     def fields_of(self, key: GolemKey) -> dict[str, Any]:
-        age = self.moments[key].age
-        return {"record_age_seconds": None if age is None else round(age, 1)}
+        return _age_field(self.moments[key].age)
+
+
+def _age_field(age: float | None) -> dict[str, Any]:
+    return {"record_age_seconds": None if age is None else round(age, 1)}
 
 
 async def rewound(call: Call, keys: Sequence[GolemKey], text: str) -> Rewound:

@@ -220,6 +220,7 @@ async def _watching(tour):
     await tour.ask("status --at now")
     await tour.ask("timeline")
     await tour.ask("positions")
+    await tour.ask("positions --at now")
     for line in ("status", "events quill", "trades", "oracle quill", "ask who runs out of credit first"):
         await tour.ask(line)
 

@@ -59,6 +59,8 @@ def asked(query: TimelineQuery, scene: Scene) -> Timeline | None:
 def needed(query: TimelineQuery, scene: Scene) -> Timeline:
     """The timeline, or else the pane says why there is none."""
     answer, scene.dates_itself = scene.watch(query, partial(scene.host.timeline, query)), True
+    if scene.in_past:
+        raise Unavailable("This has no past.", "The Timeline tab covers any period.")
     if answer.value is None:
         headline = "Could not read the record." if answer.error else "Reading the record…"
         raise Unavailable(headline, answer.error or "")

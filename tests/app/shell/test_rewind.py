@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.panes.pane import slots_of
+from app.shell.rewound_layers import WITH_A_PAST
 from app.spectre.animator import SpectreAnimator
 from bardo_kit import Golem
 from golem.orders import Resume
@@ -56,6 +58,44 @@ async def test_four_screens_show_the_moment_and_nothing_later(lived):
         assert "2,222" in text and "REWOUND" not in text
 
 
+async def test_a_timelines_row_leads_to_its_moment_and_back(lived):
+    visit = await lived.harness.visit("fleet.timeline")
+    layer = visit.shell.workspace.navigator.screen
+    layer.lock([slot.title for slot in slots_of(layer.layout)][-1])
+    assert "REWOUND" in await visit.press("enter")
+    assert visit.shell.workspace.navigator.screen.spec.name == "hearth.overview"
+    assert "no past" not in await visit.press("backspace")
+    assert visit.shell.workspace.navigator.screen is layer
+
+
+async def test_exposure_has_a_past(lived):
+    text = (await lived.rewound("fleet.exposure")).text
+    assert "ETH" in text and "SOL" not in text
+
+
+async def test_a_golem_that_is_not_granted_has_no_past_either(lived):
+    await lived.harness.add_user("kim")
+    host = (await lived.harness.visit(user="kim")).host
+    assert not (await host.past(lived.then)).value.moments
+    assert (await host.event_near(list(lived.harness.keys.values()), 0, back=False)).value is None
+
+
+async def test_every_key_and_dialog_of_the_past_draws():
+    async with simulated_harness() as (harness, sim):
+        sim.force_trade()
+        await harness.catch_up()
+        visit = await harness.visit()
+        await visit.command(f"at {iso(await mark())}")
+        for screen in sorted(WITH_A_PAST):
+            visit.shell.workspace.go(screen)
+            for slot in slots_of(visit.shell.workspace.navigator.screen.layout):
+                visit.shell.workspace.go(screen, slot.title)
+                await visit.press("enter")
+                for _ in range(len(modal.tabs) - 1 if (modal := visit.shell.workspace.topmost()) else 0):
+                    await visit.press("tab")
+                assert "REWOUND" in visit.text and "doesn't report" not in visit.text
+
+
 async def test_a_screen_with_no_past_says_so_and_takes_no_keys(lived):
     visit = await lived.rewound()
     visit.shell.workspace.go("command.steer")
@@ -79,7 +119,7 @@ async def test_a_live_alert_still_comes(lived):
     visit = await lived.rewound()
     lived.agent.trade(asset="SOL/USDT", side="buy", amount="7", price="190", liquidated=True)
     await visit.wait_for("1 alert")
-    text = await visit.wait_for("liquidat")
+    text = await visit.wait_for("Liquidated")
     assert "REWOUND" in text and "1,111" in text
 
 

@@ -29,8 +29,9 @@ from tests.support.past import iso, mark, record, tick, view_of
 from tests.support.verbs import bardo, ssh
 from tests.support.waiting import until
 
-VERBS = ("status",)
+VERBS = ("status", "positions")
 AGES = ("age_seconds", "nav_age_seconds")
+HELD = (Position(asset="ETH", value_usdc=5.0),)
 OF_A_REWIND = ("at", "record_age_seconds")
 
 
@@ -127,12 +128,14 @@ async def past(tmp_path):
         recorder, sampler = Recorder(core.database), Sampler()
 
         async def write(times):
-            await record(recorder, key, sampler, ((at, view_of(at, at)) for at in times))
+            await record(recorder, key, sampler, ((at, view_of(at, at, positions=HELD)) for at in times))
 
         async def read(at):
             return (await moments_at(core.database, [key], at))[key]
 
-        yield SimpleNamespace(core=core, write=write, read=read, now=time.time() // 1800 * 1800)
+        yield SimpleNamespace(
+            core=core, home=tmp_path, write=write, read=read, now=time.time() // 1800 * 1800
+        )
 
 
 @pytest.mark.limit("Rewind", "Records at every snapshot")
@@ -148,6 +151,10 @@ async def test_a_week_is_kept_whole_and_a_year_thinly(past):
         thin = await past.read(starts[days] + 1700)
         assert (thin.view.state.performance.nav_usdc, thin.age) == (starts[days], 1700)
         assert thin.view.link.status is LinkStatus.LIVE and thin.judged_at == starts[days]
+        answer = (await bardo(past.home, f"status --at {iso(thin.at)} --json")).json
+        assert answer["record_age_seconds"] == 1700 and answer["totals"][0]["navs"][0]["golems"] == 1
+        answer = (await bardo(past.home, f"positions --at {iso(thin.at)} --json")).json
+        assert [line["asset"] for line in answer["exposure"][0]["by_asset"]] == ["ETH"]
         assert (await past.read(starts[days] + 1850)).age == 50
     assert (await past.read(starts[367] + 400)).recorded_at is None
     async with past.core.database.read() as session:
