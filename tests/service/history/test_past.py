@@ -139,6 +139,7 @@ async def past(tmp_path):
 
 
 @pytest.mark.limit("Rewind", "Records at every snapshot")
+@pytest.mark.both_databases
 async def test_a_week_is_kept_whole_and_a_year_thinly(past):
     starts = {days: past.now - days * DAY for days in (367, 365, 7.25, 6.75)}
     for start in starts.values():
