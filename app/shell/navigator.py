@@ -84,9 +84,10 @@ class Navigator:
 
     def change_time(self, rewound: bool) -> None:
         """Mount the screen anew, for a past or the present, since panes keep what they read."""
-        left, self._past = self._past or {}, LRUCache(MAX_MOUNTED) if rewound else None
+        left = list(self._past.values()) if self._past else []
+        self._past = LRUCache(MAX_MOUNTED) if rewound else None
         self.switch_golem(self._golem, self.profile)
-        for layer in left.values():
+        for layer in left:
             layer.close()
 
     def unmount(self) -> None:

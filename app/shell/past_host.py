@@ -134,7 +134,7 @@ class PastHost(HaltOnlyHost):
     def _nothing(self, *_: object, **__: object) -> Answer[Any]:
         return _NO_PAST
 
-    timeline = books = wallet = flags = _nothing
+    timeline = wallet = flags = _nothing
 
 
 def _as_at(query: Query[Any], at: float) -> Query[Any] | None:
@@ -154,11 +154,11 @@ def _as_at(query: Query[Any], at: float) -> Query[Any] | None:
 def _cut(query: Query[Any], answer: Answer[Any], at: float) -> Answer[Any]:
     """Date an answer to the moment. A Golem's own candles and log lines lose what came after it."""
     value = answer.value
-    if isinstance(query, Candles):
-        closed = value and tuple(one for one in value.candles if one.at + value.seconds <= at)
+    if value is not None and isinstance(query, Candles):
+        closed = tuple(one for one in value.candles if one.at + value.seconds <= at)
         value = replace(value, candles=closed) if closed else None
-    elif isinstance(query, Logs):
-        lines = value and tuple(line for line in value.items if line.at <= at)
+    elif value is not None and isinstance(query, Logs):
+        lines = tuple(line for line in value.items if line.at <= at)
         value = replace(value, items=lines, total=len(lines)) if lines else None
     if value is None and isinstance(query, Candles | Logs):
         return _NO_PAST

@@ -64,11 +64,11 @@ class Rewinder:
         return self._played_at is not None
 
     def moment(self, key: GolemKey) -> Moment | None:
-        return self.host and self.host.moment(key)
+        return self.host.moment(key) if self.host else None
 
     def staged_view(self, key: GolemKey) -> GolemView | None:
         """The view behind the key that a past scene gave its sprite."""
-        return self.host and self.host.view(GolemKey(self._stage - key))
+        return self.host.view(GolemKey(self._stage - key)) if self.host else None
 
     def jump(self, at: float) -> None:
         """Go to a moment at once. Its panes are empty until the record has been read."""

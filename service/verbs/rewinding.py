@@ -49,4 +49,5 @@ async def rewound(call: Call, keys: Sequence[GolemKey], text: str) -> Rewound:
     at = clock.moment(text, "--at")
     if at > clock.now:
         raise UsageError(f"--at: {clock.stamp(at)} has not come yet. Give a time that has passed.")
-    return Rewound(at, await moments_of(call.core, call.runtime and call.runtime.pool, keys, at), clock)
+    pool = call.runtime.pool if call.runtime else None
+    return Rewound(at, await moments_of(call.core, pool, keys, at), clock)

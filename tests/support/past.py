@@ -11,6 +11,15 @@ from service.history.journal import Batch
 from service.history.past.sampling import SAME_SECONDS
 from tests.support.waiting import until
 
+AGES = ("at", "age_seconds", "nav_age_seconds", "record_age_seconds")
+
+
+def timeless(answer):
+    """Without the ages, which differ by the time between the question and its mark."""
+    if isinstance(answer, dict):
+        return {name: timeless(one) for name, one in answer.items() if name not in AGES}
+    return [timeless(one) for one in answer] if isinstance(answer, list) else answer
+
 
 def iso(at):
     return datetime.fromtimestamp(at, UTC).isoformat()

@@ -36,7 +36,7 @@ async def moments_at(database: Database, keys: Collection[GolemKey], at: float) 
 
 
 @cache
-def _latest() -> Select[Any]:
+def _latest() -> Select[int, float, bytes, bytes]:
     """Each Golem's last row of each kind, with its base. Each is found by one search of the primary key."""
     other, base = aliased(MomentRow), aliased(MomentRow)
     kinds = select(GolemRow.id.label("key")).where(GolemRow.id.in_(bindparam("keys", expanding=True))).cte()

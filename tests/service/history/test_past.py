@@ -25,21 +25,12 @@ from service.store.tables.history import MomentRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.harness import simulated_harness
 from tests.support.loopback import closed_port
-from tests.support.past import iso, mark, record, tick, view_of
+from tests.support.past import iso, mark, record, tick, timeless, view_of
 from tests.support.verbs import bardo, ssh
 from tests.support.waiting import until
 
 VERBS = ("status", "positions")
-AGES = ("age_seconds", "nav_age_seconds")
 HELD = (Position(asset="ETH", value_usdc=5.0),)
-OF_A_REWIND = ("at", "record_age_seconds")
-
-
-def timeless(answer):
-    """Without the ages, which differ by the time between the question and its mark."""
-    if isinstance(answer, dict):
-        return {name: timeless(one) for name, one in answer.items() if name not in (*AGES, *OF_A_REWIND)}
-    return [timeless(one) for one in answer] if isinstance(answer, list) else answer
 
 
 async def test_each_moment_of_an_agent_reads_as_it_did_then():
