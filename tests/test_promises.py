@@ -18,7 +18,7 @@ import pytest
 from tests.support import virtual_time
 from tests.support.trial import Trial
 
-SEEDS = (1, 1008)  # between them they meet every kind of check
+SEEDS = (1, 1008, 2009)  # between them they meet every kind of check
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 

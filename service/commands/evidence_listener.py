@@ -41,6 +41,7 @@ MAX_KEPT_PROOFS = 200
 RECHECK_SECONDS = 1.0
 CONTROL_SECONDS = 15.0  # how often a Golem under a halt is asked, unless its snapshots say
 LINK_UP_SECONDS = 10.0  # after a start, evidence that we missed has this long to be replayed
+TIE_SECONDS, TIE_STEP_SECONDS = 0.1, 1e-6
 
 log = structlog.get_logger()
 
@@ -66,7 +67,7 @@ class EvidenceListener:
         self._saving = False
         self.progress = Signal()  # a command or a reply has changed, or been saved
         self._should_ask = False  # whether it trades is worth asking it now
-        self._asked_at = -math.inf
+        self._asked_at = self._arrived_at = -math.inf
         self._loading = asyncio.Lock()
         self._wake_writer = asyncio.Event()
         self._writer_task: asyncio.Task[None] | None = None
@@ -109,7 +110,7 @@ class EvidenceListener:
             self._consider()
 
     def on_event(self, envelope: Envelope, state: GolemState) -> None:
-        event, now, view = envelope.event, time.time(), self._pool.view(self._key)
+        event, now, view = envelope.event, self._arrival(), self._pool.view(self._key)
         at, notice = self._reader.date(envelope, state, now), proofs.read_notice(event)
         if isinstance(notice, notices.Reply):
             self.note(*self._reply_stream.hear_piece(notice, state, at, now), show=True)
@@ -124,7 +125,7 @@ class EvidenceListener:
     def on_view(self, view: GolemView) -> None:
         """Reads proofs from a changed view. It is called often, so it does little unless needed."""
         state = view.state
-        found = self._reader.from_view(view, time.time())
+        found = self._reader.from_view(view, self._arrival())
         if all(map(self._is_routine, found)):
             found = []
         shape = (
@@ -174,6 +175,13 @@ class EvidenceListener:
         self._reply_stream = ReplyStream()
         self._shape = None
         self._began_at = time.time()
+
+    def _arrival(self) -> float:
+        """The time now, moved past the last arrival if the clock can't tell them apart: order decides."""
+        now = time.time()
+        is_tied = 0 <= self._arrived_at - now < TIE_SECONDS
+        self._arrived_at = self._arrived_at + TIE_STEP_SECONDS if is_tied else now
+        return self._arrived_at
 
     def _announces(self, notice: type[notices.Notice]) -> bool:
         return bool((offer := self.offer) and notice.tag in offer.events)

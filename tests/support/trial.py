@@ -87,6 +87,7 @@ class Trial:
         self.faults, self.story = [], []
         self.subjects, self.runtime = [], None
         self.forgetful_ends = []  # when we ended with no store to write to
+        self.downtimes = []  # each from a stop to the next start
         self.checked = dict.fromkeys(("trades", "liquidations", "halted", "broken halts", "silences"), 0)
         self._running = AsyncExitStack()
         self._commanding = asyncio.Lock()
@@ -163,7 +164,7 @@ class Trial:
     async def _restart(self, seconds, killed):
         async with self._commanding:
             self.tell("service", "is killed" if killed else "stops")
-            runtime, self.runtime = self.runtime, None
+            runtime, self.runtime, stopped_at = self.runtime, None, now()
             if killed or self.outage.fault:
                 self.forgetful_ends.append(now())
                 for subject in self.subjects:
@@ -180,6 +181,7 @@ class Trial:
             self.outage.fault = None
             await asyncio.sleep(seconds)
             await self._start()
+            self.downtimes.append((stopped_at, now()))
             self.tell("service", "runs")
 
     # The Golems
@@ -356,7 +358,10 @@ class Trial:
         )
         halt.broken_for = halt.broken_for + 1 if linked and not golem.claims_halt else 0
         ignored = halt.broken_for > TO_MISS_EVIDENCE + TO_PAGE
-        traded = linked and any(self._reached_us(entry, now() - TO_PAGE) for entry in halt.entries)
+        # TO_PAGE counts only the time in which the service runs.
+        due = now() - TO_PAGE
+        due -= sum(end - start for start, end in self.downtimes if end > due)
+        traded = linked and any(self._reached_us(entry, due) for entry in halt.entries)
         if ignored or traded:
             self.checked["broken halts"] += not halt.counted
             halt.counted = True
