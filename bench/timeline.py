@@ -107,7 +107,7 @@ async def record_past(harness: Harness, key: GolemKey, days: int) -> None:
     alerts = [alert | {"opened_at": at + 60, "told_at": at + 60, "closed_at": at + 900} for at in cuts]
     async with database.write() as session:
         for table, rows in ((TallyRow, tallies), (BucketRow, navs), (RecordRow, gaps), (AlertRow, alerts)):
-            await session.execute(insert(table.__table__), rows)
+            await session.execute(insert(table), rows)
 
 
 async def add_agent(harness: Harness, stack: ExitStack, name: str, days: int) -> Golem:
@@ -123,14 +123,17 @@ async def add_agent(harness: Harness, stack: ExitStack, name: str, days: int) ->
     return agent
 
 
-async def median(work: Callable[[], Awaitable[Timing]]) -> Timing:
-    return Timing(*map(statistics.median, zip(*[await work() for _ in range(TRIES)], strict=True)))
+async def median(work: Callable[..., Awaitable[Timing]], *arguments: str) -> Timing:
+    return Timing(*map(statistics.median, zip(*[await work(*arguments) for _ in range(TRIES)], strict=True)))
 
 
 async def views(harness: Harness) -> dict[str, Timing]:
-    async def verb(line: str) -> None:
+    async def run(line: str) -> None:
         ran = await ssh(harness.runtime, harness.caller(), line)
         assert ran.code == 0, ran.stderr
+
+    async def verb(line: str) -> Timing:
+        return await measured(run(line))
 
     async def screen(name: str, keys: str) -> Timing:
         visit = await harness.visit("command.steer", (160, 48))
@@ -138,8 +141,8 @@ async def views(harness: Harness) -> dict[str, Timing]:
         harness.runtime.overview._timelines.drop_idle(0)
         return await measured(visit.type(keys))
 
-    timings = {line: await median(lambda line=line: measured(verb(line))) for line in VERBS}
-    return timings | {title: await median(lambda at=at: screen(*at)) for title, at in SCREENS.items()}
+    timings = {line: await median(verb, line) for line in VERBS}
+    return timings | {title: await median(screen, *at) for title, at in SCREENS.items()}
 
 
 async def main(golems: int, days: int) -> None:

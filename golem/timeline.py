@@ -89,6 +89,11 @@ class GolemPeriod(Struct, frozen=True, kw_only=True):
     lane: Lane = Lane()
 
     @property
+    def earlier_trades(self) -> int:
+        """Trades of another Golem that answered at its address. They are counted, and in no tally."""
+        return self.counts.get(HappeningKind.TRADE, 0) - sum(one.trades for one in self.tallies.values())
+
+    @property
     def nav_change(self) -> Decimal | None:
         """Closing less opening NAV. Money paid in or out is part of it, so it is not the profit."""
         if self.nav_open is None or self.nav_close is None:

@@ -58,7 +58,7 @@ async def events(
     if last is not None and not 0 <= last <= MAX_PAGE_ROWS:
         raise UsageError(f"--last takes a number from 0 to {MAX_PAGE_ROWS}.")
     period = (None, None) if since is until is None else (await caller_time(call)).period(since, until)
-    stream = _Stream(call, golem, EventChoice(*period, _types(type)))
+    stream = _Stream(call, golem, EventChoice(*period, _types(type)), follows=follow)
     if last is None and since is None:
         last = SHOWN
     if call.runtime is None or not call.runtime.pool.leases.alone:
@@ -79,8 +79,8 @@ def _types(text: str | None) -> tuple[str, ...]:
 class _Stream:
     """Prints one caller's events, for as long as that caller may see them."""
 
-    def __init__(self, call: Call, name: str | None, choice: EventChoice) -> None:
-        self.call, self._choice = call, choice
+    def __init__(self, call: Call, name: str | None, choice: EventChoice, *, follows: bool) -> None:
+        self.call, self._choice, self._follows = call, choice, follows
         self.reader = HistoryReader(call.core.database)
         self._named = None if name is None else chosen(call, name)[0].key
         self._shown: set[tuple[GolemKey, str]] = set()
@@ -100,10 +100,11 @@ class _Stream:
             return
         choice, record = self._choice, FleetQuery(self.call.core.database, list(self.keys()))
         gaps = deque(await record.gaps(choice.since or 0, choice.until or time.time()))
-        shown, oldest = 0, None
+        shown, is_cut = 0, False
         async for page in record.events(choice, count):
             self.keys()  # a slow reader may outlast a grant
-            if not shown and len(page) == count:
+            is_cut = len(page) == count
+            if is_cut or choice.since is None:
                 oldest = page[0][1].at
                 gaps = deque(one for one in gaps if (one[1].until or one[1].at) >= oldest)
             for news in page:
@@ -113,11 +114,12 @@ class _Stream:
             shown += len(page)
         for gap in gaps:
             await self._show_once(gap)
-        await self._say_what_is_missing(record, shown, is_cut=oldest is not None)
+        await self._say_what_is_missing(record, shown, is_cut=is_cut)
 
     async def _show_once(self, news: tuple[GolemKey, Entry | Gap]) -> None:
         await self.show(news)
-        self._shown.add((news[0], news[1].id))
+        if self._follows:
+            self._shown.add((news[0], news[1].id))
 
     async def _say_what_is_missing(self, record: FleetQuery, shown: int, *, is_cut: bool) -> None:
         choice, warn = self._choice, self.call.warn

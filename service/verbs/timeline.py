@@ -196,8 +196,10 @@ class _Printer:
                 )
             if found.closes_early(one):
                 notes.append(f"{name}: its last NAV is from {self._times.stamp(one.nav_close_at)}.")
+            if one.earlier_trades:
+                notes.append(f"{name}: trades of an earlier life, in no sum: {one.earlier_trades:,}.")
             if unstated := sum(tally.unstated for tally in one.tallies.values()):
-                notes.append(f"{name}: {unstated:,} of its closing trades state no result.")
+                notes.append(f"{name}: closing trades that state no result: {unstated:,}.")
         for kind, count in found.counts.items():
             if (listed := sum(one.kind is kind for one in found.happenings)) < count:
                 notes.append(f"The last {listed:,} of {count:,} {kind}s are listed. --last gives more.")

@@ -42,11 +42,10 @@ SINCE = ScreenSpec(
         Slot(
             "Since you left",
             GolemLines,
-            share=2,
             follows=True,
             help="A NAV's change includes money paid in or out. A star marks a line with a caveat.",
         ),
-        Slot("Meanwhile", Happenings, share=3, follows=True, help="Enter unfolds a Golem's trades."),
+        Slot("Meanwhile", Happenings, follows=True, help="Enter unfolds a Golem's trades."),
     ),
     focus="Meanwhile",
     slug="since",
@@ -62,11 +61,10 @@ EXPOSURE = ScreenSpec(
         Slot(
             exposure.SUMS,
             exposure.Sums,
-            share=3,
             follows=True,
             help="Size times price, so with leverage more than is staked. Units are never added together.",
         ),
-        Slot("Positions", exposure.Positions, share=2, follows=True, help="Those behind the selected line."),
+        Slot("Positions", exposure.Positions, follows=True, help="Those behind the selected line."),
     ),
     help="What all your Golems hold, long and short, by asset and by venue.",
     locks=True,
@@ -81,7 +79,8 @@ TIMELINE = ScreenSpec(
             timeline.AXIS,
             timeline.Lanes,
             follows=True,
-            help="Each Golem's NAV on a scale of its own, and under it the gravest thing of each moment.",
+            help="Each Golem's NAV on a scale of its own, over the gravest thing of each moment. "
+            "A star marks a change in NAV that covers only part of the period.",
         ),
         Slot(
             timeline.LIST, timeline.TimelineRows, follows=True, help="Enter shows the Golem as it stood then."

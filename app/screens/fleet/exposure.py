@@ -54,11 +54,11 @@ def _rows(group: Exposure, by: str, *, titled: bool) -> list[SumRow]:
     for total in group.totals:
         own = [line for line in lines if line.unit == total.unit]
         largest = max(max(line.long or 0, line.short or 0, line.unsided or 0) for line in own)
+        if len(own) > 1:
+            rows.append(SumRow(place, "all", total, total.positions, is_total=True))
         for line in own:
             name = " · ".join(filter(None, (line.asset, line.venue)))
             rows.append(SumRow(place, name, line, line.positions, Decimal(largest)))
-        if len(own) > 1:
-            rows.append(SumRow(place, "all", total, total.positions, is_total=True))
     if rest := [held for held in group.positions if not held.is_summed and held.left_out != DOUBLE]:
         rows.append(SumRow(place, f"{len(rest):,} in no sum", None, rest))
     if rows and titled:

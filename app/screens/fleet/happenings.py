@@ -109,7 +109,7 @@ def go_to(one: Happening, scene: Scene) -> None:
 
 TIME: Final = Column[Happening]("time", 12, lambda one, scene: Span(scene.time(one.at), inks.LABEL))
 WHAT: Final = Column[Happening]("what", 10, kind_cell)
-TEXT: Final = Column[Happening]("", 14, draw=draw_text, grow=6)
+TEXT: Final = Column[Happening]("", 24, draw=draw_text, grow=6)
 
 
 class HappeningTable(Table[Happening]):

@@ -1,7 +1,7 @@
 """Since you left: a line for each Golem, and what happened meanwhile, with the trades folded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from app import words
@@ -122,6 +122,8 @@ def _caveats(one: GolemPeriod, scene: Scene) -> Iterator[str]:
             yield f"NAV until {scene.time(one.nav_close_at)}"
     if unstated := sum(tally.unstated for tally in one.tallies.values()):
         yield f"{unstated:,} without a result"
+    if one.earlier_trades:
+        yield f"{one.earlier_trades:,} of an earlier life, in no sum"
     for double in one.doubles:
         yield f"also listed as {golem_name(double, scene).text}"
 
@@ -141,7 +143,7 @@ class GolemLines(GolemList, Table[GolemPeriod]):
     """What the period came to for each Golem."""
 
     columns = (
-        Column("golem", 10, _name, grow=1),
+        Column("golem", 13, _name, grow=1),
         Column("NAV change", 14, lambda one, _: change_of(one), align="right"),
         Column("", 7, _share, align="right", spare=2),
         Column("trades", 6, lambda one, _: _count(one, HappeningKind.TRADE), align="right"),
@@ -161,7 +163,10 @@ class GolemLines(GolemList, Table[GolemPeriod]):
         one = self.selected(scene)
         if one and (caveats := ", ".join(_caveats(one, scene))):
             scene.footnote = (Span(f"* {caveats}", inks.LABEL), *scene.footnote)
-        if (rest := canvas.part(0, 1 + (canvas.height > len(timeline.golems) + 2))).height:
+        rest = canvas.part(0, 1 + (canvas.height > len(timeline.golems) + 2))
+        if len(timeline.golems) >= rest.height > 0 and not scene.locked:
+            scene.footnote += (Span(f"{rest.height - 1:,} of {len(timeline.golems):,}", inks.LABEL),)
+        if rest.height:
             super().draw(rest, scene)
 
     def item_keys(self, item: GolemPeriod, scene: Scene) -> Sequence[KeyBinding]:
@@ -180,8 +185,10 @@ def _money_notes(timeline: Timeline, scene: Scene) -> tuple[Span, ...]:
 
 
 def _fold(one: GolemPeriod, at: float, is_open: bool) -> Happening:
-    sentences = "; ".join(tally.sentence(unit) for unit, tally in one.tallies.items())
-    text = f"{'▾' if is_open else '▸'} {sentences}"
+    sentences = [tally.sentence(unit) for unit, tally in one.tallies.items()]
+    if one.earlier_trades:
+        sentences.append(f"{words.count(one.earlier_trades, 'trade')} of an earlier life")
+    text = f"{'▾' if is_open else '▸'} {'; '.join(sentences)}"
     return Happening(kind=HappeningKind.TRADE, golem=one.golem, record_id="", at=at, text=text)
 
 
@@ -218,7 +225,7 @@ class Happenings(HappeningTable):
         if timeline is not self._rows[0] or trades is not self._rows[1]:
             rows = [one for one in timeline.happenings if one.kind is not HappeningKind.TRADE]
             for one in timeline.golems:
-                if one.tallies:
+                if HappeningKind.TRADE in one.counts:
                     inside = trades.happenings if trades and one.golem == self._unfolded else ()
                     rows += [_fold(one, timeline.since, bool(inside)), *inside]
             self._rows = (timeline, trades, rows)
@@ -280,7 +287,7 @@ class Latest(Happenings):
         Column("", 3, _age, align="right"),
         Column("", 8, lambda one, scene: golem_name(one.golem, scene)),
         Column("", 1, lambda one, _: Span(LOOKS[one.kind].glyph, LOOKS[one.kind].ink)),
-        TEXT,
+        replace(TEXT, width=14),
     )
 
     def __init__(self) -> None:

@@ -1,7 +1,7 @@
 """Timeline: every Golem's NAV and happenings along one time axis, above the list of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -32,7 +32,7 @@ from app.screens.fleet.happenings import (
 )
 from app.screens.fleet.wording import amount
 from app.widgets.chart import ChartLine
-from golem.timeline import GolemPeriod, Happening, HappeningKind, Lane, Timeline, TimelineQuery
+from golem.timeline import MAX_OF_A_KIND, GolemPeriod, Happening, HappeningKind, Lane, Timeline, TimelineQuery
 from golem.view import GolemKey
 
 AXIS: Final = "Timeline"
@@ -50,7 +50,7 @@ _TICKS: Final = (
     *(hours * words.HOUR for hours in (1, 2, 3, 6, 12, 24, 48, 120, 240)),
 )
 _STRETCHES: Final = {HappeningKind.MAINTENANCE: "═", HappeningKind.GAP: "░"}  # the later is drawn on top
-_DENSITY: Final = "·•●"
+_DENSITY: Final = ((3, "●"), (1.5, "•"), (0, "·"))  # from so many times the usual number of trades
 
 
 @dataclass
@@ -94,7 +94,7 @@ class Shown:
 
 def _period_keys() -> list[KeyBinding]:
     return [
-        KeyBinding("left h", "earlier, later", lambda scene: Shown.of(scene).move(-0.5, scene), "←→"),
+        KeyBinding("left h", "pan", lambda scene: Shown.of(scene).move(-0.5, scene), "←→"),
         KeyBinding("right l", "later", lambda scene: Shown.of(scene).move(0.5, scene), ""),
         KeyBinding("p", "period", lambda scene: Shown.of(scene).turn(scene)),
         KeyBinding("n", "up to now", lambda scene: Shown.of(scene).end_at(None, scene), ""),
@@ -119,7 +119,7 @@ def _column(at: float, timeline: Timeline, width: int) -> int:
     return min(max(int(share * width), 0), width - 1)
 
 
-def _draw_axis(row: Canvas, timeline: Timeline, scene: Scene) -> None:
+def _draw_axis(row: Canvas, timeline: Timeline, cursor: int, scene: Scene) -> None:
     """Draws the axis, with marks at round times on the viewer's clock."""
     span = timeline.until - timeline.since
     step = next((step for step in _TICKS if step / (span or 1) * row.width >= 9), _TICKS[-1])
@@ -131,7 +131,7 @@ def _draw_axis(row: Canvas, timeline: Timeline, scene: Scene) -> None:
         x = _column(at, timeline, row.width)
         if local % step == 0 and (last is None or x > last):
             text = words.moment(at, scene.zone, "%H:%M" if local % words.DAY else "%b %d")
-            if x + len(text) < row.width:
+            if x + len(text) < row.width and not x < cursor <= x + len(text):
                 row.put(x, 0, "╷", inks.DIM)
                 last = row.text(x + 1, 0, text, inks.LABEL if local % words.DAY else inks.BONE_DIM)
 
@@ -140,11 +140,14 @@ def _draw_navs(canvas: Canvas, lane: Lane, timeline: Timeline) -> None:
     """Draws the NAV on a scale of its own. The line breaks where we have no reading."""
     if not lane.navs or not canvas.height:
         return
+    breaks = [((start + end) / 2, None) for start, end, kind in lane.stretches if kind is HappeningKind.GAP]
     line = ChartLine([at for at, _ in lane.navs], [nav for _, nav in lane.navs]).broken_at_silences()
-    dots, xs, ys = Dots(canvas), np.array(line.xs), np.array(line.ys, float)
+    points = sorted([*zip(line.xs, line.ys, strict=True), *breaks], key=lambda point: point[0])
+    dots, xs, ys = Dots(canvas), *np.array(points, float).T
     low, high = np.nanmin(ys), np.nanmax(ys)
     heights = (high - ys) / (high - low) if high > low else ys * 0 + 0.5
     across = (xs - timeline.since) / (timeline.until - timeline.since or 1) * (dots.width - 1)
+    dots.plot(across, heights * (dots.height - 1), inks.BONE_DIM)  # also a reading between two breaks
     dots.path(across, heights * (dots.height - 1), inks.BONE_DIM)
     dots.flush()
 
@@ -157,10 +160,10 @@ def _draw_marks(row: Canvas, lane: Lane, timeline: Timeline) -> None:
     for at, kind, count in lane.marks:
         if kind is HappeningKind.TRADE:
             trades[column(at)] += count
-    most = max(*trades, len(_DENSITY))
+    usual = sum(trades) / (sum(map(bool, trades)) or 1)
     for x, count in enumerate(trades):
         if count:
-            row.put(x, 0, _DENSITY[(count * len(_DENSITY) - 1) // most], inks.SUCCESS)
+            row.put(x, 0, next(dot for least, dot in _DENSITY if count >= least * usual), inks.SUCCESS)
     for lasting, glyph in _STRETCHES.items():
         for start, end, kind in lane.stretches:
             if kind is lasting:
@@ -200,18 +203,25 @@ class Lanes(GolemList):
 
     def draw_header(self, canvas: Canvas, scene: Scene) -> None:
         timeline, axis = self.timeline(scene), canvas.part(NAMES_WIDTH)
-        canvas.text(0, 0, words.duration(Shown.of(scene).span), inks.BONE, BOLD)
-        _draw_axis(axis, timeline, scene)
-        if cursor := self._cursor:
-            axis.put(_column(cursor.at, timeline, axis.width), 0, "▼", inks.ROSE_BRIGHT)
+        money = Span(f"  {timeline.money.label}" if timeline.money else "", inks.COOL)
+        canvas.line(0, Span(words.duration(Shown.of(scene).span), inks.BONE, BOLD), money)
+        cursor = _column(self._cursor.at, timeline, axis.width) if self._cursor else -1
+        _draw_axis(axis, timeline, cursor, scene)
+        if self._cursor:
+            axis.put(cursor, 0, "▾", inks.ROSE_BRIGHT)
 
     def draw_item(self, canvas: Canvas, item: GolemPeriod, scene: Scene) -> None:
         timeline, cursor = self.timeline(scene), self._cursor
         names, lane = canvas.part(width=NAMES_WIDTH - 1), canvas.part(NAMES_WIDTH)
-        money = Span(f" {item.money.short}".rstrip(), inks.COOL)
+        money = Span("" if timeline.money else f" {item.money.short}".rstrip(), inks.COOL)
         named = names.part(width=names.width - len(money.text))
         names.spans(named.spans(0, 0, [golem_name(item.golem, scene)]), 0, [money])
-        names.line(1, change_of(item))
+        partial_change = timeline.opens_late(item) or timeline.closes_early(item)
+        names.line(
+            1,
+            change_of(item),
+            Span("*" if partial_change and item.nav_change is not None else "", inks.WARNING),
+        )
         if self._rows > 3 and item.nav_close is not None:
             names.line(2, Span(amount(item.nav_close, item.unit, room=names.width), inks.LABEL))
         if not lane.width:
@@ -257,29 +267,35 @@ class TimelineRows(HappeningTable):
             return Span(words.UNKNOWN, inks.DIM)
         return Span(amount(one.nav, self._periods[one.golem].unit, room=14), inks.LABEL)
 
+    def filters(self, scene: Scene) -> Mapping[str, Callable[[Happening], object]]:
+        kinds = super().filters(scene)
+        if HappeningKind.TRADE not in self.timeline(scene).counts or len(kinds) < 3:
+            return kinds
+        return {"non-trades": lambda one: one.kind is not HappeningKind.TRADE, **kinds}
+
     def timeline_of(self, scene: Scene) -> Timeline:
         return _timeline(scene)
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         timeline = self.timeline(scene)
         notes = [*timeline.notes]
-        if timeline.unlisted:
-            notes.append(f"{timeline.unlisted:,} older not listed")
+        if cut := [kind for kind, count in timeline.counts.items() if count > MAX_OF_A_KIND]:
+            notes.append(f"the newest {MAX_OF_A_KIND} {f'{cut[0]}s' if len(cut) == 1 else 'of a kind'}")
         scene.footnote = tuple(Span(note, inks.LABEL) for note in notes)
-        if timeline.money and timeline.money.label:
-            scene.footnote += (Span(timeline.money.label, inks.COOL),)
         super().draw(canvas, scene)
 
     def item_keys(self, item: Happening, scene: Scene) -> Sequence[KeyBinding]:
         return [
             KeyBinding("enter", "rewind", lambda later: self._open(item, later)),
             KeyBinding("z", "zoom", lambda later: Shown.of(later).zoom(item.at, later)),
+            *_period_keys(),
             KeyBinding("o", "open", partial(go_to, item)),
             _only_key(item.golem, "g", scene),
         ]
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return super().keys(scene) if self.typing else [*super().keys(scene), *_period_keys()]
+        keys = super().keys(scene)
+        return keys if self.typing or self.selected(scene) else [*keys, *_period_keys()]
 
     def _open(self, item: Happening, scene: Scene) -> None:
         scene.actions.rewind(item.at, item.golem)

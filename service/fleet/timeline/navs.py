@@ -6,15 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
 from msgspec.structs import replace
-from sqlalchemy import Select, and_, or_, select
+from sqlalchemy import select, tuple_
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
 
 from golem.history import Figure
 from golem.state.parts import USDC, Worth
 from golem.timeline import Happening
 from golem.view import GolemKey
-from service.history.buckets import grain_for, mean_in
+from service.history.buckets import GRAINS, grain_for, mean_in
 from service.store.bulk import chunks
+from service.store.tables.accounts import GolemRow
 from service.store.tables.history import BucketRow
 
 POINTS: Final = 48  # of a lane at least, where the record is fine enough
@@ -22,7 +24,8 @@ MINUTE: Final = 60  # a finer bucket may lie between two snapshots
 _PLACES_AT_ONCE: Final = 200
 
 Units = Mapping[GolemKey, str]
-Means = dict[tuple[GolemKey, int, int], float]  # by Golem, step and start
+Place = tuple[GolemKey, int, int]  # of a bucket, with its step and start
+Means = dict[Place, float]
 
 
 async def courses(
@@ -42,17 +45,18 @@ async def nearest(
     session: AsyncSession, units: Units, since: float, until: float, now: float, *, last: bool
 ) -> dict[GolemKey, Worth]:
     """Each Golem's first or `last` recorded NAV in the period, at the finest grain that is still kept."""
-    found = {}
-    for key, unit in units.items():
-        step = grain_for(0, now - since)
-        at = await _edge(session, key, unit, step, since, until, last)
-        # Its end of the period may be young enough to have finer buckets.
-        while at and (finer := grain_for(0, now - at[0])) < step:
-            span, step = (max(at[0], since), min(at[0] + step, until)), finer
-            at = await _edge(session, key, unit, step, *span, last) or at
-        if at:
-            found[key] = Worth(at[1], unit, max(at[0], since))
-    return found
+    found: dict[GolemKey, tuple[int, int, float]] = {}  # with the bucket's step and start
+    coarsest = grain_for(0, now - since)
+    for step in sorted((step for step in GRAINS if step <= coarsest), reverse=True):
+        # A finer grain serves where the bucket found so far is young enough to have it whole.
+        wanted = {
+            key: unit
+            for key, unit in units.items()
+            if step == coarsest or (key in found and now - found[key][1] <= GRAINS[step])
+        }
+        for (key, _, start), nav in (await _edges(session, wanted, step, since, until, last=last)).items():
+            found[key] = (step, start, nav)
+    return {key: Worth(nav, units[key], max(start, since)) for key, (_, start, nav) in found.items()}
 
 
 async def with_navs(
@@ -63,39 +67,46 @@ async def with_navs(
     places = [
         (one.golem, step, int(one.at - one.at % step)) for one, step in zip(happenings, steps, strict=True)
     ]
-    starts = defaultdict(set)
-    for key, step, start in places:
-        if key in units:
-            starts[key, step].add(start)
-    means: Means = {}
-    for some in chunks(list(starts.items()), _PLACES_AT_ONCE):
-        each = (
-            and_(BucketRow.golem_id == key, BucketRow.step == step, BucketRow.start.in_(own))
-            for (key, step), own in some
-        )
-        means |= await _means(session, units, or_(*each))
+    means = await _means_at(session, units, (place for place in places if place[0] in units))
     return [replace(one, nav=means.get(place)) for one, place in zip(happenings, places, strict=True)]
 
 
-async def _edge(
-    session: AsyncSession, key: GolemKey, unit: str, step: int, since: float, until: float, last: bool
-) -> tuple[int, float] | None:
-    query = _buckets().where(
-        BucketRow.golem_id == key,
-        BucketRow.step == step,
-        BucketRow.start.between(int(since - since % step), int(until)),
-        BucketRow.body.contains(f'"{_figure(unit)}":', autoescape=True),
-    )
-    rows = await session.execute(query.order_by(BucketRow.start.desc() if last else BucketRow.start).limit(1))
-    return next(((start, nav) for (_, _, start), nav in _decoded(rows, {key: unit}).items()), None)
+async def _edges(
+    session: AsyncSession, units: Units, step: int, since: float, until: float, *, last: bool
+) -> Means:
+    """Each Golem's first or last bucket with a NAV, by one short walk along the primary key."""
+    means: Means = {}
+    for unit in set(units.values()):
+        other = aliased(BucketRow)
+        edge = select(other.start).where(
+            other.golem_id == GolemRow.id,
+            other.step == step,
+            other.start.between(int(since - since % step), int(until)),
+            other.body.contains(f'"{_figure(unit)}":', autoescape=True),
+        )
+        edge = edge.order_by(other.start.desc() if last else other.start).limit(1).correlate(GolemRow)
+        own = GolemRow.id.in_([key for key in units if units[key] == unit])
+        starts = await session.execute(select(GolemRow.id, edge.scalar_subquery()).where(own))
+        places = [(GolemKey(key), step, start) for key, start in starts if start is not None]
+        means |= await _means_at(session, units, places)
+    return means
 
 
-def _buckets() -> Select[int, int, int, str]:
-    return select(BucketRow.golem_id, BucketRow.step, BucketRow.start, BucketRow.body)
+async def _means_at(session: AsyncSession, units: Units, places: Iterable[Place]) -> Means:
+    means: Means = {}
+    for some in chunks(sorted(set(places)), _PLACES_AT_ONCE):
+        # Each list lets the primary key be searched; the tuples then keep only what was asked for.
+        columns = (BucketRow.golem_id, BucketRow.step, BucketRow.start)
+        lists = (
+            column.in_(set(values)) for column, values in zip(columns, zip(*some, strict=True), strict=True)
+        )
+        means |= await _means(session, units, *lists, tuple_(*columns).in_(some))
+    return means
 
 
 async def _means(session: AsyncSession, units: Units, *wanted: Any) -> Means:
-    return await asyncio.to_thread(_decoded, await session.execute(_buckets().where(*wanted)), units)
+    query = select(BucketRow.golem_id, BucketRow.step, BucketRow.start, BucketRow.body).where(*wanted)
+    return await asyncio.to_thread(_decoded, await session.execute(query), units)
 
 
 def _decoded(rows: Iterable[Any], units: Units) -> Means:

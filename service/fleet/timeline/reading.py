@@ -35,6 +35,7 @@ from service.history.trades.rows import GRAINS, joined_spans
 from service.pool.pool import Pool
 from service.store.bulk import chunks
 from service.store.database import Database
+from service.store.tables.accounts import GolemRow
 from service.store.tables.trades import TallyRow, TradeRow
 
 SLOTS: Final = 240  # along a lane
@@ -94,7 +95,7 @@ class _Reading:
             for source in sources(query, self._keys, list(self._doubles), user_id):
                 if source.kind in query.kinds:
                     await self._read(session, source)
-            if any(self._tallies.values()):
+            if any(counts[HappeningKind.TRADE] for counts in self._counts.values()):
                 await self._read_trades(session)
             listed = sorted(self._listed, key=lambda one: -one.at)
             if not query.absence:
@@ -153,10 +154,15 @@ class _Reading:
         log = Trades(since=max(self._since, 1e-9), until=self._until)
         days = min((self._until - self._since) / DAY, 400)
         for some in chunks(self._keys, max(int(_SUMS_AT_ONCE // (days + 48)), 1)):
-            for (key, _, unit), tally in (await summing.by_trader(self._database, some, log)).items():
-                own = self._tallies[key]
-                own[unit] = TradeTally.sum([own.get(unit, TradeTally()), tally])
+            for (key, life, unit), tally in (await summing.by_trader(self._database, some, log)).items():
+                if self._is_present(key, life):
+                    own = self._tallies[key]
+                    own[unit] = TradeTally.sum([own.get(unit, TradeTally()), tally])
                 self._counts[key][HappeningKind.TRADE] += tally.trades
+
+    def _is_present(self, key: GolemKey, life: str | None) -> bool:
+        """Whether this is the id of the Golem that now answers at the address, as far as we know."""
+        return not life or self._summaries[key].golem_id in (None, life)
 
     async def _read_trades(self, session: AsyncSession) -> None:
         source, since, until = trade_source(self._keys), self._since, self._until
@@ -188,10 +194,18 @@ class _Reading:
     async def _read_gaps(self) -> None:
         """Read the closed gaps, and add the open one of each Golem that we don't hear."""
         gaps = await FleetQuery(self._database, self._keys).gaps(self._since, self._until)
-        for key in self._keys:
-            summary = self._summaries[key]
-            unheard = summary.link is not LinkStatus.LIVE and summary.mode is not Mode.DEAD
-            if unheard and (at := summary.heard_at or self._since) <= self._until:
+        unheard = {
+            key: summary
+            for key in self._keys
+            if (summary := self._summaries[key]).link is not LinkStatus.LIVE and summary.mode is not Mode.DEAD
+        }
+        async with self._database.read() as session:
+            added = await session.execute(
+                select(GolemRow.id, GolemRow.created_at).where(GolemRow.id.in_(unheard))
+            )
+        for number, added_at in added:
+            summary = unheard[key := GolemKey(number)]
+            if (at := summary.heard_at or added_at) <= self._until:
                 gaps.append((key, Gap("", at, reason=summary.reason or summary.link)))
         for key, gap in gaps:
             end = self._until if not gap.id else min(gap.until or gap.at, self._until)
@@ -204,10 +218,17 @@ class _Reading:
         if end and self._until == self._now:
             return {key: worth for key in units if (worth := self._stakes[key].worth)}
         moments = await moments_at(self._database, units, self._until if end else self._since)
+        # Another Golem's NAV is no start for this one's.
+        units = {
+            key: unit
+            for key, unit in units.items()
+            if self._is_present(key, moments[key].view.state.identity.golem_id)
+        }
         found = {
             key: worth
             for key, moment in moments.items()
-            if moment.watched
+            if key in units
+            and moment.watched
             and moment.view.link.status is LinkStatus.LIVE
             and (worth := moment.view.state.performance.worth)
             and worth.unit == units[key]

@@ -1,5 +1,6 @@
 """`timeline`, `positions` and `events` for a period, on kit agents and on the simulator."""
 
+import json
 import re
 import time
 from contextlib import asynccontextmanager
@@ -25,7 +26,7 @@ from service.history.journal import Batch
 from service.history.recorder import Recorder
 from service.store.tables.alerts import AlertRow, WindowRow
 from tests.support.harness import simulated_harness
-from tests.support.ledger import kit_ledger, restart, rows_of, scripted_ledger
+from tests.support.ledger import event, kit_ledger, restart, rows_of, scripted_ledger
 from tests.support.verbs import bardo, ssh
 from tests.support.waiting import until
 
@@ -207,6 +208,18 @@ async def test_a_restart_is_on_the_timeline_once():
         counts = (await books.verb("timeline --json")).json["golems"][0]["counts"]
 
     assert counts["restart"] == restarts > 0
+
+
+async def test_the_trades_of_another_golem_at_the_address_are_counted_and_not_summed():
+    async with scripted_ledger() as (books, golem):
+        trade = {"asset": "ETH", "side": "sell", "amount": 1, "price": 9, "unit": "USDT"}
+        await golem.send(json.dumps(event("fill", 1, fill_id="a", pnl=100, **trade)))
+        await books.heard(1)
+        await restart(golem, "g-2")
+        await until(lambda: books.harness.view().state.identity.golem_id == "g-2")
+        text = (await books.verb("timeline")).stdout
+
+    assert text.count("+100.00") == 1 and "in no sum: 1" in text
 
 
 async def test_a_timeline_holds_only_what_was_granted():
