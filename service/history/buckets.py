@@ -17,7 +17,7 @@ FINEST = min(GRAINS)
 MAX_FIGURES = 200  # in one bucket
 
 
-def _trimmed(value: float) -> float:
+def trimmed(value: float) -> float:
     """Round a number so that it is short in JSON, while a small amount keeps its figures."""
     return round(value, 8) if abs(value) >= 0.01 else float(f"{value:.7g}")
 
@@ -30,7 +30,7 @@ class BucketStats(NamedTuple):
 
     def plus(self, other: "BucketStats") -> "BucketStats":
         low, high = min(self.low, other.low), max(self.high, other.high)
-        return BucketStats(self.samples + other.samples, _trimmed(self.total + other.total), low, high)
+        return BucketStats(self.samples + other.samples, trimmed(self.total + other.total), low, high)
 
 
 class Bucket(Struct):
@@ -42,7 +42,7 @@ class Bucket(Struct):
         if isinstance(value, str):
             self._set_word(figure, (round(at, 3), value))
         else:
-            value = _trimmed(value)
+            value = trimmed(value)
             self._count(figure, BucketStats(1, value, value, value))
 
     def absorb(self, other: "Bucket") -> None:
@@ -83,7 +83,7 @@ def mean_in(body: str, figure: str) -> float | None:
     if (raw := _read_unread(body).numbers.get(figure)) is None:
         return None
     tally = _read_tally(raw)
-    return tally.low if tally.low == tally.high else _trimmed(tally.total / tally.samples)
+    return tally.low if tally.low == tally.high else trimmed(tally.total / tally.samples)
 
 
 def roll_up(*finest: dict[int, Bucket]) -> dict[tuple[int, int], Bucket]:

@@ -48,6 +48,17 @@ async def test_trades_profit_fees_and_positions_equal_freqtrades_own(tmp_path, k
                 return sorted(map(our_position, ours)), sorted(map(their_position, bot.positions()))
 
             await soon(both_lists, lambda lists: lists[0] == lists[1])
+
+            async def both_nets():
+                (line,) = (await team.ask("positions"))["exposure"][0]["totals"]
+                signed = (
+                    (-1 if one["is_short"] else 1) * one["amount"] * one["current_rate"]
+                    for one in bot.positions()
+                )
+                return float(line["net"]), sum(signed)
+
+            await soon(both_nets, lambda nets: nets[0] == pytest.approx(nets[1], rel=1e-9))
+            assert (await team.ask("timeline"))["golems"][0]["counts"]["trade"] == len(trades)
             assert {trade["reason"] for trade in trades} >= {"add", "trim", "time_up", "breakout"}
             assert any(trade["position_side"] == "short" for trade in trades) == (kind == "futures")
             assert team.pages() == []

@@ -223,7 +223,7 @@ class Positions(Table[HeldPosition]):
 
     noun = "position"
     empty = "No position is open."
-    columns = (
+    _EVERY: Final[tuple[Column[HeldPosition], ...]] = (
         Column("golem", 10, lambda held, s: Span(name_of(held.member.listing, s), inks.BRIGHT, BOLD), grow=1),
         Column("asset", 13, lambda held, _: held.instrument, grow=1),
         Column("venue", 10, lambda held, _: Span(held.venue, inks.LABEL), grow=1, spare=2),
@@ -242,6 +242,10 @@ class Positions(Table[HeldPosition]):
 
     def items(self, scene: Scene) -> Sequence[HeldPosition]:
         row = scene.pane(SUMS, Sums).selected(scene)
+        traded = row is not None and any(held.side or held.position.size for held in row.positions)
+        columns = [one for one in self._EVERY if traded or one.title not in ("side", "size", "price")]
+        if len(columns) != len(self.columns):
+            self.columns, self._fitted = columns, (-1, ())
         if row:
             scene.dated(*(held.at for held in row.positions))
             scene.footnote = (Span(row.name, inks.ROSE),)

@@ -61,6 +61,7 @@ class Shown:
     span: int = words.DAY
     until: float | None = None  # None follows the present
     only: GolemKey | None = None
+    fitted: bool = False  # the first period has been chosen, by `fit` or by a key
 
     @classmethod
     def of(cls, scene: Scene) -> "Shown":
@@ -77,8 +78,19 @@ class Shown:
         return TimelineQuery(since=self.since, until=self.until, golems=golems, lanes=True)
 
     def end_at(self, until: float | None, scene: Scene) -> None:
+        self.fitted = True
         self.until = None if until is None or until >= scene.now else whole_minute(until)
         self.since = max(whole_minute((self.until or scene.now) - self.span), 0.0)
+
+    def fit(self, timeline: Timeline, scene: Scene) -> None:
+        """Shortens the first period to what is on record, so that young Golems fill their lanes."""
+        lanes = [one.lane for one in timeline.golems]
+        times = (item[0] for lane in lanes for item in (*lane.navs, *lane.marks, *lane.stretches))
+        age = scene.now - min(times, default=self.since)
+        self.fitted, span = True, min((span for span in SPANS if span > age), default=self.span)
+        if span < self.span:
+            self.span = span
+            self.end_at(None, scene)
 
     def move(self, steps: float, scene: Scene) -> None:
         self.end_at(self.since + self.span * (1 + steps) + (steps > 0) * words.MINUTE, scene)
@@ -111,6 +123,8 @@ def _timeline(scene: Scene) -> Timeline:
     shown = Shown.of(scene)
     if shown.only is not None and all(one.key != shown.only for one in scene.roster):
         shown.only = None
+    if not shown.fitted:
+        shown.fit(needed(shown.query, scene), scene)
     return needed(shown.query, scene)
 
 

@@ -26,6 +26,7 @@ from service.accounts.core import Core
 from service.alerts.daily_summary import KEPT_SECONDS
 from service.fleet.timeline import navs
 from service.fleet.timeline.sources import Source, sources, trade_source
+from service.history.buckets import trimmed
 from service.history.fleet_query import FleetQuery
 from service.history.past.reading import moments_at
 from service.history.recorder import stored_summaries
@@ -240,6 +241,8 @@ class _Reading:
     def _period(
         self, key: GolemKey, first: Worth | None, last: Worth | None, course: Sequence[tuple[float, float]]
     ) -> GolemPeriod:
+        if first and last and trimmed(first.amount) == trimmed(last.amount):
+            first = replace(first, amount=last.amount)  # a bucket's rounding is no change
         stretches = self._stretches[key]
         outages = joined_spans((a, b) for a, b, kind in stretches if kind is HappeningKind.GAP)
         period = GolemPeriod(

@@ -235,7 +235,7 @@ async def test_a_timeline_holds_only_what_was_granted():
     assert "secret" not in repr(found) and all(ran.code and not ran.stdout for ran in refusals)
 
 
-@pytest.mark.limit("Fleet", "Things of one kind in a timeline")
+@pytest.mark.limit("Timeline", "Things of one kind")
 async def test_counts_and_lanes_cover_the_trades_that_are_not_listed():
     now = time.time()
     async with kit_ledger([fill(n, now - n * 1000 - 9, pnl="0.1") for n in range(230)][::-1]) as (books, _):
@@ -264,6 +264,16 @@ async def test_since_you_left_folds_trades_under_a_line_for_each_golem():
     assert re.search(r"quill\* +\+200.00 USDT +\+25.0% +3 +\+3.75 USDT", folded)
     assert "▸ 3 trades realised +3.75 USDT" in folded and "sell 1" not in folded
     assert unfolded.count("sell 1 ETH/USDT: roi") == 3
+
+
+async def test_a_nav_that_stood_still_has_no_change_however_many_digits_it_has():
+    async with kit_ledger(unit="USDT") as (books, golem):
+        golem.tick(nav=1000.123456789123)
+        await until(lambda: books.harness.view().state.performance.worth.amount > 1000)
+        await record(books.harness, navs=[(time.time() - 2 * HOUR, 1000.123456789123)])
+        (one,) = (await books.verb("timeline --json")).json["golems"]
+
+    assert Decimal(one["nav_change"]) == 0
 
 
 async def test_enter_on_a_row_of_the_timeline_rewinds_to_it():
@@ -309,12 +319,14 @@ async def test_events_are_chosen_by_type_or_group_and_a_cut_is_told(logged):
     assert "The last 3 of 33" in ran.stderr and "Did you mean trading?" in typo.stderr
 
 
+@pytest.mark.limit("Timeline", "Types in")
 async def test_bad_requests_name_their_cause():
     async with open_harness() as harness:
         for line, cause in {
             "events --follow --until 1h": "--follow has no end",
             "events --since 1h --until 2h": "later than",
             "events --type ,": "--type takes",
+            f"events --type {','.join(map(str, range(51)))}": "1 to 50",
             "timeline --type trades": "Did you mean trade?",
             "timeline --since 2999-01-01": "in the future",
             "positions quill --all": "only one of these",
