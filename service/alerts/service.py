@@ -274,8 +274,10 @@ class AlertService:
         return self._pool.leases.holds(user_id) and (held is None or user_id in held)
 
     def _ended_snoozes(self, now: float) -> list[AlertRecord]:
-        """The cases that recovered under a snooze which is now over, and so may say it."""
-        return [case for case in self.alert_cache.dormant.values() if not case.is_snoozed(now)]
+        """The cases that recovered under a snooze which is now over, unless their cause may be back."""
+        ended = [case for case in self.alert_cache.dormant.values() if not case.is_snoozed(now)]
+        unsure = self._in_maintenance.union(self._debouncer.pending_golems) if ended else ()
+        return [case for case in ended if case.golem_id not in unsure]
 
     def _anything_due(self, now: float) -> bool:
         """Whether time alone has brought a repeat, an escalation or a snooze's end."""
