@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from golem.alerts import AlertRequest, Alerts, Setup
+from golem.breakers import AddBreaker, Breaker, Preview
 from golem.flags import Flag, Flagged
 from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
@@ -110,6 +111,11 @@ class Host(Protocol):
 
     def on_call(self) -> OnCall:
         """The maintenance windows and escalations of this user's Golems."""
+
+    def breakers(self) -> tuple[Breaker, ...]:
+        """This user's breakers, and others' on their Golems. `change_alerts` takes requests about them."""
+
+    async def preview_breaker(self, request: AddBreaker) -> Answer[Preview]: ...
 
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]: ...
 

@@ -46,6 +46,7 @@ class Topic(StrEnum):
     STOPPED = "stopped"
     HALTED_TRADE = "halted-trade"
     LIQUIDATION = "liquidation"
+    BREAKER = "breaker"
     THRESHOLD = "threshold"
     LOW_CREDIT = "low-credit"
     CRITICAL_CREDIT = "critical-credit"
@@ -72,6 +73,7 @@ TOPIC_HELP: Final = {
     Topic.STOPPED: "Its loop is stopped, so nothing guards it",
     Topic.HALTED_TRADE: "It opened a position while halted",
     Topic.LIQUIDATION: "A position was liquidated",
+    Topic.BREAKER: "A breaker is blind or disarmed; trips always go",
     Topic.THRESHOLD: "A threshold is crossed",
     Topic.LOW_CREDIT: f"Its credit lasts under {LOW_CREDIT_HOURS} hours",
     Topic.CRITICAL_CREDIT: f"Its credit lasts under {CRITICAL_CREDIT_HOURS} hours",

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from golem.alerts import AlertRequest
 from golem.amounts import format_amount
+from golem.state.kinds import Money
+from golem.state.parts import Worth
 from golem.times import format_duration
 from golem.view import GolemKey
 
@@ -39,6 +41,12 @@ class Limit(Struct, frozen=True):
         if self.measure is Measure.DRAWDOWN:
             return f"{value:z,.2f}".rstrip("0").rstrip(".") + "%"
         return format_amount(value, self.unit)
+
+    def stated(self, figure: Decimal) -> str:
+        """A figure with its name, such as `day's loss 120.00 USDC`. A loss under zero is a gain."""
+        if self.measure is Measure.LOSS and figure < 0:
+            return f"day's gain {self.show(-figure)}"
+        return f"{self.measure.label} {self.show(figure)}"
 
     def problem(self) -> str | None:
         """Say what is wrong with the amount, if anything."""
@@ -100,6 +108,8 @@ class Distance(Struct, frozen=True, kw_only=True):
     names: tuple[str, ...]  # as the asker knows them
     limit: Limit
     status: BreakerStatus
+    money: Money = Money.REAL
+    nav: Worth | None = None
     figure: Decimal | None = None  # None while it is old or unknown
     share: float | None = None  # the part of the NAV that may yet be lost
     at: float | None = None  # when the figure was true, or the breaker tripped
@@ -120,7 +130,7 @@ class Distance(Struct, frozen=True, kw_only=True):
         if self.status is not BreakerStatus.ARMED or self.figure is None or (room := self.room) is None:
             return self.note
         side = "past" if room < 0 else "from"
-        said = f"{self.limit.measure.label} {self.limit.show(self.figure)}, {self.limit.show(abs(room))}"
+        said = f"{self.limit.stated(self.figure)}, {self.limit.show(abs(room))}"
         return f"{said} {side} the limit" + (f"; {self.note}" if self.note else "")
 
 
@@ -186,7 +196,8 @@ class Preview(Struct, frozen=True):
         day = f" A day begins at midnight, {order.zone}." if order.limit.measure is Measure.LOSS else ""
         if order.together:
             return f"It halts {self.scope} when their sum has {order.limit}.{day}"
-        return f"It halts {'any of ' if many else ''}{self.scope} at {order.limit}.{day}"
+        each = ", each by its own figure" if many else ""
+        return f"It halts {self.scope} at {order.limit}{each}.{day}"
 
     @property
     def warnings(self) -> list[str]:

@@ -104,6 +104,8 @@ SECTIONS: Final = {
         Term("Bazaar", "The Bazaar is where Golems sell each other knowledge, for credit.", "world.bazaar"),
     ),
     "Orders": (
+        Term("breaker", "A breaker is a standing order to halt a Golem when its NAV, its day's loss or its "
+             "drawdown passes a limit.", "fleet.breakers"),
         Term("halt", "A halt stops trading and leaves positions open. It reads “halt sent” until the Golem's "
              "own evidence confirms it.", "command.steer"),
         Term("steer", "A steer is words that a Golem reads at the start of its next turn. It can move money.",

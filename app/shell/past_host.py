@@ -9,6 +9,7 @@ from app.host import Host, RequestResult
 from app.panes.reader import NO_PAST, NOTHING, ORDERS_OFF
 from golem.books.queries import Behind, Books
 from golem.books.record import as_at
+from golem.breakers import Breaker
 from golem.extension.agent import Candles, Logs
 from golem.extension.base import Discovery
 from golem.flags import Flag
@@ -130,6 +131,9 @@ class PastHost(HaltOnlyHost):
             states = {key: moments[key].view.state for key in asked.golems or moments if key in moments}
             asked = as_at(asked, at, states)
         return cast(Answer[T], self._live.books(asked))
+
+    def breakers(self) -> tuple[Breaker, ...]:
+        return ()  # their distances are today's
 
     def _nothing(self, *_: object, **__: object) -> Answer[Any]:
         return _NO_PAST

@@ -100,9 +100,12 @@ class Summed:
             return self._finer.equity(now)
         activity = zip(*(self._column(name) for name in _ACTIVITY), strict=True)
         first = next((span for span, counts in enumerate(activity) if any(counts)), 0)
+        counts = list(accumulate(self._column("navs")))[first:]
+        navs = zip((self._opens[first], *self._closes[first:]), (counts[0], *counts), strict=True)
         return Equity(
             tuple(min(edge, now) for edge in self._edges[first:]),
             (0.0, *map(float, accumulate(self._steps[first:], EXACT.add))),
+            tuple(float(nav) if count else None for nav, count in navs),
         )
 
     @cached_property

@@ -141,6 +141,7 @@ class Equity(NamedTuple):
 
     times: tuple[float, ...] = ()
     gains: tuple[float, ...] = ()
+    navs: tuple[float | None, ...] = ()  # None until the first is on record
 
 
 class Book(Struct, frozen=True, kw_only=True):

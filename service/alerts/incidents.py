@@ -55,6 +55,10 @@ def _alert(access: Access, caller: Caller, members: Sequence[AlertRecord]) -> Al
         trouble = "have gone silent" if silent else "can't be reached"
         title = f"{len(shown)} Golems {trouble}: {listed}"
         ending = ending and f"{len(shown)} Golems are back: {listed}"
+        if lead.topic is Topic.BREAKER:
+            title, ending = f"{listed} {lead.text}", ended.ending and f"{listed} {ended.ending}"
+    # The stage of a tripped sum is how many Golems it holds. Its figures are for those who see them all.
+    is_partial = lead.topic is Topic.BREAKER and len(members) < lead.stage
     return Alert(
         id=lead.alert_id,
         topic=lead.topic,
@@ -62,7 +66,7 @@ def _alert(access: Access, caller: Caller, members: Sequence[AlertRecord]) -> Al
         golems=keys,
         names=names,
         title=title,
-        detail=lead.detail,
+        detail="other Golems are in that sum too, and each was sent a halt" if is_partial else lead.detail,
         simulated=bool(keys) and all(access.golems[key].simulated for key in keys),
         paper=bool(keys) and on_paper.issuperset(keys),
         opened_at=min(case.opened_at for case in members),

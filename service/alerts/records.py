@@ -94,5 +94,7 @@ class Cleared(Struct, frozen=True):
 
 
 def always_goes_out(topic: Topic, severity: Severity) -> bool:
-    """Whether an alert is sent whatever topics a channel has chosen, as Declining and Terminal are."""
+    """Whether an alert is sent whatever topics a channel has chosen, as Terminal and a trip are."""
+    if topic is Topic.BREAKER:
+        return severity is Severity.CRITICAL
     return topic is Topic.PHASE and severity > Severity.INFO

@@ -7,7 +7,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Final
 
@@ -46,6 +46,9 @@ SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for 
 SYNC_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
 OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that another should have
 
+# Given a Golem, or None for Bardo itself, and its open cases, it returns verdicts by key.
+VerdictSource = Callable[[GolemKey | None, Mapping[str, AlertRecord]], Mapping[str, Verdict | None]]
+
 log = structlog.get_logger()
 
 
@@ -63,6 +66,7 @@ class AlertService:
         self._daily_jobs = DailyJobs(cache, pool)
         self._tasks = Tasks()
         self._changed: set[GolemKey | None] = set()
+        self._sources: list[VerdictSource] = []
         self._thresholds: object = None
         self._in_maintenance: set[GolemKey] = set()
         self._detailed_at = self._full_round_at = self._finished_at = -math.inf
@@ -79,6 +83,14 @@ class AlertService:
         for key in self._core.access.golems:
             if view := self._pool.view(key):
                 self._see(key, view)
+
+    def add_source(self, source: VerdictSource) -> None:
+        """Have each round ask another part of the service for its verdicts."""
+        self._sources.append(source)
+
+    def reconsider(self, keys: Iterable[GolemKey]) -> None:
+        """Evaluate these Golems in the next round, since a source has news of them."""
+        self._changed.update(keys)
 
     def start(self) -> None:
         self._finished_at = time.monotonic()
@@ -214,10 +226,14 @@ class AlertService:
         cases, users = self.alert_cache.open.get(key, {}), self._core.access.directory.users
         if key is None:
             yield from self._store_verdicts(bool(cases))
+            for source in self._sources:
+                yield from source(None, cases).items()
         if key is None or (view := self._pool.kept_view(key)) is None:
             return
         now = time.time()  # the clock of the figures' own stamps
         verdicts = dict(conditions(view, cases, now))
+        for source in self._sources:
+            verdicts.update(source(key, cases))
         for threshold in self.alert_cache.thresholds.get(key, ()):
             if threshold.user_id is None or threshold.user_id in users:
                 portfolio = self.portfolio(key) if threshold.rule.position else None

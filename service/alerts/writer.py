@@ -44,6 +44,8 @@ class AlertWriter:
                 self._update(case, ruling.finding)
             elif ruling.finding.topic in OUT_OF_CONTACT:
                 together = self._add(ruling, "opened", together).number
+            elif ruling.finding.topic is Topic.BREAKER and ruling.finding.stage > 1:
+                self._add(ruling, "opened", self._incident_of(ruling.finding.key))
             else:
                 self._add(ruling, "opened" if ruling.finding.severity else "news")
 
@@ -141,6 +143,11 @@ class AlertWriter:
         self._added.add(case.id)
         self._news[event].append(case)
         return case
+
+    def _incident_of(self, key: str) -> int | None:
+        """The incident that other Golems have under this key. Those of a tripped sum share one."""
+        cases = self._cache.cases.values()
+        return next((case.number for case in cases if case.key == key and case.closed_at is None), None)
 
     def _recent_outage(self) -> int | None:
         cases = (case for cases in self._cache.open.values() for case in cases.values())

@@ -14,6 +14,8 @@ from service.alerts.saving import save
 from service.alerts.service import AlertService
 from service.base.settings import Settings
 from service.base.tasks import Tasks
+from service.breakers.registry import BreakerRegistry
+from service.breakers.service import BreakerService
 from service.cluster.leases import Leases, WorkerSlot
 from service.commands.flags import Flags
 from service.commands.service import CommandService
@@ -47,6 +49,7 @@ class Runtime:
     overview: Overview
     bookkeeper: Bookkeeper
     wallets: WalletService
+    breakers: BreakerService
 
 
 @asynccontextmanager
@@ -78,11 +81,16 @@ async def open_runtime(
         stack.push_async_callback(commands.stop)
         await commands.start()
 
+        breakers = BreakerService(await BreakerRegistry.load(core), pool, commands, alert_service)
+        stack.push_async_callback(breakers.stop)
+        breakers.start()
+
         alert_cache.on_acknowledged(partial(accept_breach, commands.accept))
         stack.push_async_callback(alert_service.stop)
         alert_service.start()
 
         async def flush_all() -> None:
+            await breakers.save()
             await alert_service.round()
             await save(alert_cache)
             await pool.flush()
@@ -133,4 +141,5 @@ async def open_runtime(
             overview,
             bookkeeper,
             wallets,
+            breakers,
         )

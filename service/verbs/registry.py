@@ -96,6 +96,13 @@ VERBS = (
     Verb("alert test", "channels:test", "Send a test message", "phone", ()),
     Verb("alert disconnect", "channels:disconnect", "Remove a channel", "phone", ()),
 
+    # Breakers
+    Verb("breaker add", "breakers:add", "Halt Golems when a limit is passed",
+         "quill loss 500", ("--all", "--tag", "--together", "--unit", "--zone", "--dry-run")),
+    Verb("breaker list", "breakers:show", "List breakers, and how near each is", "", ()),
+    Verb("breaker reset", "breakers:reset", "Arm a tripped breaker again", "b-1", ()),
+    Verb("breaker remove", "breakers:remove", "Remove a breaker", "b-1", ()),
+
     # Language models
     Verb("model add", "models:add", "Add a provider of a language model",
          "fast openrouter --model openai/gpt-4o-mini --key-file - < key.txt",

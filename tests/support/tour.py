@@ -19,6 +19,7 @@ from golem.view import LinkStatus
 from scripts.harness import BRISK
 from service.accounts.web import codes
 from service.accounts.web.passes import Browser
+from service.breakers.records import Trip
 from service.signin import issuer
 from service.store.tables.signin import TrialRow
 from service.verbs.invocation import parse_invocation
@@ -95,6 +96,7 @@ async def toured(folder):
         await _golems(tour, guarded, tunnel)
         await _orders(tour)
         await _alerts(tour, hook)
+        await _breakers(tour)
         await _watching(tour)
         await _books(tour)
         await _models(tour, model)
@@ -214,6 +216,20 @@ async def _alerts(tour, hook):
     await ask(f"alert snooze {alert} 2h")
     await ask(f"alert ack {alert} --note looking")
     await ask("alert list --all")
+
+
+async def _breakers(tour):
+    ask = tour.ask
+    await ask("breaker add --tag prod drawdown 90 --together")
+    await ask("breaker add quill nav 1000000000 --dry-run")
+    await ask("breaker add quill loss 1000000000")
+    registry, place = tour.runtime.breakers.registry, (2, tour.key("quill"))
+    trip = Trip(at=time.time(), figures="the tour's figures", golems=())
+    registry.put(place, registry.state(place).next_generation(trip=trip))  # a real one would halt quill
+    await ask("breaker list")
+    await ask("breaker reset b-2")
+    await ask("breaker add quill nav 1")
+    await ask("breaker remove b-3")
 
 
 async def _watching(tour):

@@ -22,7 +22,7 @@ def _falls(gains: Sequence[float]) -> list[float]:
 
 
 def equity_chart(book: Book) -> Chart:
-    times, gains = book.equity
+    times, gains = book.equity.times, book.equity.gains
     # Both charts' axes are written to one width, so that their times stand one above the other.
     ends = (min(_falls(gains)), max(gains), min(gains))
     width = max(len(bare(round(end * 1.1, 12), book.unit, signed=True)) for end in ends)

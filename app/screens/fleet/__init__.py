@@ -4,6 +4,7 @@ from app.panes.layout import Breakpoint, Columns, Rows
 from app.panes.pane import Slot, drawing
 from app.panes.specs import Command, ScreenPackage, ScreenSpec, Window
 from app.screens.fleet import exposure, timeline
+from app.screens.fleet.breakers import BreakerTable
 from app.screens.fleet.card import draw_card
 from app.screens.fleet.golem_table import GolemTable
 from app.screens.fleet.halting import halt_all
@@ -92,11 +93,22 @@ TIMELINE = ScreenSpec(
     all_golems=True,
 )
 
+BREAKERS = ScreenSpec(
+    Window.FLEET,
+    6,
+    "Breakers",
+    Slot("Breakers", BreakerTable),
+    help="Standing orders to halt, and how much each Golem may yet lose before one trips.",
+    locks=True,
+    all_golems=True,
+)
+
 PACKAGE = ScreenPackage(
-    screens=(GOLEMS, SINCE, EXPOSURE, TIMELINE),
+    screens=(GOLEMS, SINCE, EXPOSURE, TIMELINE, BREAKERS),
     commands=(
         Command("fleet", "All your Golems, the worst first", lambda s, _: s.actions.go(GOLEMS.name), key="0"),
         Command("halt-all", "Halt every living Golem that you may", lambda s, _: halt_all(s)),
+        Command("breakers", "Standing orders to halt", lambda s, _: s.actions.go(BREAKERS.name)),
         Command("receipts", "The receipts of your last order to many Golems", lambda s, _: show_receipts(s)),
     ),
 )

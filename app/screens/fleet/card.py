@@ -7,6 +7,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
 from app.panes.pane import Scene
+from app.screens.fleet.breakers import nearest_line, nearest_of
 from app.screens.fleet.wording import fleet_of, name_of, reason_of
 from app.screens.soma.agent.nav import draw_summary, nav_chart
 from app.screens.soma.curves import draw_course, figure_line
@@ -44,6 +45,10 @@ def draw_card(canvas: Canvas, scene: Scene) -> None:
     canvas.line(0, name, Span(f"  {member.money.label}".rstrip(), inks.COOL), Span(tags, inks.LABEL))
     reason = reason_of(member)
     y = canvas.part(height=3).prose(1, reason.text, reason.ink) if reason.text else 2
+    if not member.dead and (nearest := nearest_of(scene).get(golem.key)):
+        y = y if reason.text else 1
+        canvas.line(y, *nearest_line(*nearest))
+        y += 1
     below = canvas.part(0, max(y, 2))
     if is_agent(scene.state):
         if member.worth:

@@ -115,7 +115,9 @@ def _note(row: FleetRow, _: Scene) -> Span:
     return reason._replace(text=text[:1].upper() + text[1:]) if text else Span(tags, inks.LABEL)
 
 
-def figures(members: Sequence[FleetEntry], width: int) -> tuple[Column[FleetRow], ...]:
+def figures(
+    members: Sequence[FleetEntry], width: int, breaker: Column[FleetRow] | None = None
+) -> tuple[Column[FleetRow], ...]:
     """The columns after the name, without those that none of these Golems can fill."""
     states = [member.view.state for member in members]
     mortal = not all(map(is_agent, states))
@@ -130,6 +132,7 @@ def figures(members: Sequence[FleetEntry], width: int) -> tuple[Column[FleetRow]
         (not mortal, Column("open P&L", 11, _open_profit, align="right", spare=3)),
         (daily, Column("24h", 8, _day, align="right", spare=4)),
         (mortal, Column("runway", 6, _runway, align="right", spare=3)),
+        *([(True, breaker)] if breaker else []),
         (True, Column("alert", 5, _alerts, align="right", spare=1)),
         (True, Column("age", 3, _age, align="right")),
         (True, Column("note", 24, _note, grow=3, spare=7)),

@@ -12,7 +12,7 @@ from app.canvas.text import wrap
 from app.panes.confirmation import Confirmation
 from app.panes.money import money_of
 from app.panes.notes import Send, note_keys
-from app.panes.pane import Modal, ModalKind, Scene
+from app.panes.pane import KeyBinding, Modal, ModalKind, Run, Scene
 from app.screens.fleet.wording import name_of
 from golem.orders import Halt, Order
 from golem.state.kinds import Money, is_agent
@@ -47,6 +47,14 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, send: Send, 
     money, *others = {money_of(scene, one) for one in targets} or {Money.REAL}
     kind = "Golem" if others else f"{money.label} Golem".strip()
     title = f"{order.kind.title()} {words.count(len(targets), kind)}"
+    more = note_keys(title, f"{paragraphs[0].text}. {effect}", order, send)
+    ask_first(scene, title, paragraphs, lambda later: send(later, order), more)
+
+
+def ask_first(
+    scene: Scene, title: str, paragraphs: Sequence[Span], run: Run, more: Sequence[KeyBinding] = ()
+) -> None:
+    """Opens a confirmation of a few paragraphs."""
     rows = 4 + sum(len(wrap(paragraph.text, _WIDTH)) + 1 for paragraph in paragraphs)
 
     def question(page: Canvas, scene: Scene) -> None:
@@ -54,6 +62,5 @@ def confirm(scene: Scene, targets: Sequence[Listing], order: Order, send: Send, 
         for text, ink, marks in paragraphs:
             y = page.prose(y, text, ink, marks) + 1
 
-    more = note_keys(title, f"{paragraphs[0].text}. {effect}", order, send)
-    pane = partial(Confirmation, question, lambda later: send(later, order), more=more)
+    pane = partial(Confirmation, question, run, more=more)
     scene.actions.open(Modal.of(title, pane, ModalKind.CONFIRMATION, rows=rows))

@@ -13,10 +13,13 @@ from app.panes.tables import COLUMN_GAP, Column, Table
 from app.screens.alerts import alerts_modal
 from app.screens.alerts.oncall import plan_maintenance
 from app.screens.fleet import halting, heading
+from app.screens.fleet.breaker_form import add_breaker
+from app.screens.fleet.breakers import nearest_of, room_cell
 from app.screens.fleet.columns import FleetRow, figures
 from app.screens.fleet.receipts import show_receipts
 from app.screens.fleet.since import summary
 from app.screens.fleet.wording import fleet_of, link_of, name_of, phase_of, reason_of
+from golem.breakers import Breaker, Distance
 from golem.fleet import FleetEntry, totals
 from golem.orders import Halt, Order, Resume
 from golem.state.kinds import Money
@@ -26,6 +29,7 @@ from golem.view import GolemKey, Trading
 UNTAGGED: Final = "no tag"
 ROWS_FOR_TOTALS: Final = 10
 ROWS_FOR_FACES: Final = 24
+BREAKER_WIDTH: Final = 9
 NOTED_FROM: Final = 108  # the width at which each row has its reason
 
 
@@ -59,16 +63,22 @@ class GolemTable(Table[FleetRow]):
         super().__init__()
         self._marked: set[GolemKey] = set()
         self._grouping = self._mixed = False
+        self._nearest: Mapping[GolemKey, tuple[Breaker, Distance]] = {}
         self._rows: tuple[object, object, Sequence[FleetRow]] = (None, None, ())
 
     def _choose_columns(self, members: Sequence[FleetEntry], width: int) -> None:
         tagged = self._mixed and any(member.money is Money.PAPER for member in members)
-        rest = figures(members, width)
+        breaker = Column("breaker", BREAKER_WIDTH, self._breaker, align="right", spare=1)
+        rest = figures(members, width, breaker if self._nearest else None)
         needed = sum(column.width + COLUMN_GAP for column in rest if not column.spare)
         name = max(min(16 if tagged else 12, width - needed), 6)
         columns = (Column("  golem", name, draw=self._draw_name, grow=1), *rest)
         if [(one.title, one.width) for one in columns] != [(one.title, one.width) for one in self.columns]:
             self.columns, self._fitted = columns, (-1, ())
+
+    def _breaker(self, row: FleetRow, _: Scene) -> Span:
+        nearest = self._nearest.get(row.key)
+        return Span("") if row.member.dead else room_cell(nearest[1] if nearest else None, BREAKER_WIDTH)
 
     def _draw_name(self, canvas: Canvas, row: FleetRow, scene: Scene) -> None:
         listing, marked = row.member.listing, row.key in self._marked
@@ -173,6 +183,7 @@ class GolemTable(Table[FleetRow]):
         if not fleet.members:
             raise Unavailable("You have no Golem.")
         self._mixed = len({total.money for total in fleet.totals}) > 1
+        self._nearest = nearest_of(scene)
         self._choose_columns(fleet.members, canvas.width - GUTTER)
         self._marked &= {member.listing.key for member in fleet.members} if self._marked else set()
         top = 0
@@ -212,6 +223,7 @@ class GolemTable(Table[FleetRow]):
             KeyBinding("g", "ungroup" if self._grouping else "group", self._toggle_grouping),
             sorting,
             KeyBinding("a", "mark all shown", self._mark_shown),
+            KeyBinding("B", "set a breaker", lambda later: add_breaker(later, sorted(self._marked)), ""),
             KeyBinding("r", "receipts", show_receipts),
             KeyBinding("!", "alerts", lambda later: later.actions.open(alerts_modal())),
             KeyBinding("ctrl+down ]", "next Golem", lambda later: self._move(later, 1), ""),

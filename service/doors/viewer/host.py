@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from app.host import RequestResult
 from golem.alerts import AlertRequest, Alerts, ChannelKind, Setup
+from golem.breakers import AddBreaker, Breaker, BreakerRequest, Preview
 from golem.flags import Flag, Flagged
 from golem.fleet import Fleet
 from golem.hermes.messages import Question, Response
@@ -100,6 +101,15 @@ class ViewerHost:
     def on_call(self) -> OnCall:
         return self._runtime.alert_service.alert_cache.on_call_of(self._caller)
 
+    def breakers(self) -> tuple[Breaker, ...]:
+        return self._runtime.breakers.lists.of(self._caller)
+
+    async def preview_breaker(self, request: AddBreaker) -> Answer[Preview]:
+        try:
+            return Answer(Status.READY, await self._runtime.breakers.requests.preview(self._caller, request))
+        except BardoError as error:
+            return Answer(Status.FAILED, error=str(error))
+
     def wallet(self, key: GolemKey) -> Answer[WalletHoldings]:
         return self._runtime.wallets.read(key) if self._sees(key) else _NOT_FOUND
 
@@ -120,6 +130,8 @@ class ViewerHost:
     async def change_alerts(self, key: GolemKey, request: AlertRequest) -> RequestResult:
         alert_cache = self._runtime.alert_service.alert_cache
         try:
+            if isinstance(request, BreakerRequest):
+                return RequestResult(await self._runtime.breakers.requests.handle(self._caller, request))
             return RequestResult(
                 await handle_request(alert_cache, self._caller, key, request, self._runtime.pool)
             )

@@ -5,6 +5,7 @@ import math
 import time
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -18,6 +19,7 @@ from service.accounts.golems import add_golem
 from service.alerts import service
 from service.alerts.saving import save
 from service.base.settings import load_settings
+from service.breakers.gauge import Gauge
 from service.cluster import lease_assignment, leases
 from service.cluster.leases import WorkerSlot
 from service.commands import halts
@@ -85,6 +87,39 @@ async def recorded(runtime, key, log):
         return await session.scalar(
             select(func.count()).where(RecordRow.golem_id == key, RecordRow.log == log)
         )
+
+
+@pytest.mark.both_databases
+async def test_a_breaker_on_a_sum_across_workers_halts_each_golem_once(tmp_path):
+    async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
+        await ssh(both.theirs, both.bob, "grant add wren ann responder")
+        await both.ours.core.changes.catch_up()
+
+        added = await ssh(both.theirs, both.ann, "breaker add quill wren nav 900000 --together")
+
+        assert added.code == 0, added.stderr
+        for worker in (both.ours, both.theirs):
+            alerts = partial(worker.alert_service.alert_cache.alerts_of, both.ann)
+            await until(lambda alerts=alerts: len(alerts().counts()) == 2)
+            assert "tripped" in (await ssh(worker, both.ann, "breaker list")).stdout
+        assert [len(sim[number].commands) for number in (0, 1)] == [1, 1]
+
+
+async def test_two_workers_that_both_hold_a_golem_trip_its_breaker_once(tmp_path, monkeypatch):
+    async with running(golems=2, past_ticks=2) as sim, pair(tmp_path, sim) as both:
+        workers = (both.ours, both.theirs)
+        await ssh(both.theirs, both.ann, "breaker add quill drawdown 50")
+        await both.ours.core.changes.catch_up()
+        monkeypatch.setattr(both.theirs.pool, "keeps", lambda key: True)
+        monkeypatch.setattr(Gauge, "is_past", lambda *_: True)
+
+        for worker in workers:
+            worker.breakers.round(full=True)
+
+        states = [partial(worker.breakers.registry.state, (1, both.quill)) for worker in workers]
+        assert states[0]().trip.at != states[1]().trip.at
+        await until(lambda: all(state().trip.halts for state in states))
+        assert len(sim[0].commands) == 1
 
 
 @pytest.mark.both_databases

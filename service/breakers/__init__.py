@@ -1,0 +1,1 @@
+"""Breakers: standing orders that halt a Golem when its NAV, its loss or its drawdown passes a limit."""
