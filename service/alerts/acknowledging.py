@@ -50,7 +50,7 @@ async def snooze(cache: AlertCache, caller: Caller, ids: Collection[str], second
     writer, until = AlertWriter(cache, now), now + seconds
     for case in cases:
         answer = {"snoozed_until": until, "snoozed_stage": case.stage, "unanswered_since": until}
-        writer.amend([case], None, **(UNANSWERED | answer))
+        writer.amend([case], "snoozed", **(UNANSWERED | answer))
     _audit(cache, caller, "alert.snooze", cases, now)
     writer.post()
     await save_for_caller(cache)

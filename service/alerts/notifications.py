@@ -13,8 +13,10 @@ from service.base.settings import Settings
 from service.base.ssh_address import ssh_host
 from service.base.timestamps import stamp
 
-# Only a pager is told of `closed`, which is an end with nothing to say.
-Event = Literal["opened", "updated", "repeated", "acknowledged", "recovered", "closed", "news", "test"]
+# Only a pager is told of `snoozed`, and of `closed`, which is an end with nothing to say.
+Event = Literal[
+    "opened", "updated", "repeated", "acknowledged", "snoozed", "recovered", "closed", "news", "test"
+]
 
 SAME_MESSAGE_SECONDS: Final = 120
 # These have a key of their own for each time that they happen.

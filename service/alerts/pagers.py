@@ -147,7 +147,7 @@ def notify(url: str, step: Step, notification: Notification, body: str) -> bool:
 def action_of(notification: Notification) -> Action | None:
     if notification.event == "test":
         return "critical"
-    if notification.closed or notification.event == "recovered":
+    if notification.closed or notification.event in ("recovered", "snoozed"):
         return "close"
     if notification.event == "acknowledged":
         return "acknowledge"

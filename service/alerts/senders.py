@@ -112,7 +112,8 @@ async def _take_step(
     if kind is ChannelKind.APPRISE:
         arrived = await asyncio.to_thread(pagers.notify, target.address, step, lead, body)
         return SendResult(None if arrived else "Apprise could not deliver it; check its address")
-    await asyncio.to_thread(import_module, "apprise")  # slow to import, and not every server needs it
+    for module in ("formats", "mail"):  # Apprise is slow to import, and not every server needs it
+        await asyncio.to_thread(import_module, f"service.alerts.{module}")
     from service.alerts import formats, mail
 
     if kind is ChannelKind.EMAIL:

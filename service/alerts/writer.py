@@ -177,6 +177,8 @@ def _is_worth_telling(alert: Alert, event: Event, channel: CachedChannel) -> boo
         case "acknowledged":
             wanted = alert.severity is Severity.CRITICAL or bool(alert.note) or channel.is_pager
             return wanted and alert.acknowledged_by is not None
+        case "snoozed":  # its incident is closed, and the repeat that ends the snooze opens another
+            return channel.is_pager and alert.may_answer and alert.snoozed_until is not None
         case "repeated":
             return alert.may_answer  # a viewer could not make it stop
         case "news":

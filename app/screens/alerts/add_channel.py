@@ -82,7 +82,7 @@ _FORMS: Final[Mapping[ChannelKind, _KindForm]] = {
     ChannelKind.EMAIL: _KindForm(
         "E-mail",
         "Through your own mail server",
-        "The server is HOST, or HOST:PORT if not 587. Many need an app password. From may stay empty.",
+        "The port is 587, or write NAME:PORT. From may stay empty.",
         lambda: [
             TextField("To"),
             TextField("Server"),

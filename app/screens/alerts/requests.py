@@ -39,7 +39,7 @@ class _RequestForm(FieldsPane):
         self._submit(scene)
 
     def spaced_height(self) -> int:
-        return 5 + 2 * len(self._fields.entries)
+        return 3 + 2 * len(self._fields.entries)
 
 
 def request_form(

@@ -14,7 +14,7 @@ from service.base.errors import BardoError
 from service.net.address_guard import AddressGuard
 from service.net.http import HttpClient
 from tests.support import ntfy
-from tests.support.alerts import SIGNING_SECRET, receiving, watched
+from tests.support.alerts import SIGNING_SECRET, pass_time, receiving, watched
 from tests.support.loopback import stub_resolver
 from tests.support.mail import PASSWORD, mail_server
 from tests.support.pagers import KEYS, standing_in
@@ -186,6 +186,16 @@ async def test_a_critical_alert_that_worsens_rings_again(services, kind):
         ("CRITICAL: opened", "closed"),
         ("CRITICAL: updated", "open"),
     ]
+
+
+@pytest.mark.parametrize("kind", ["pagerduty", "pushover"])
+async def test_a_snooze_quiets_a_pager_and_its_end_rings_again(bardo, services, kind):
+    await connect(bardo, kind, KEYS[kind])
+    await tell(bardo, BROKE, "alert snooze quill 30s")
+    assert [one.state for one in services.incidents] == ["closed"]
+
+    await pass_time(bardo.alert_service, 40, step=20)
+    await until(lambda: [one.state for one in services.incidents] == ["closed", "open"])
 
 
 async def test_golems_that_join_an_outage_as_it_begins_do_not_ring_again(services):
