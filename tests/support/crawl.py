@@ -79,6 +79,8 @@ class Crawl:
             screen, modals = self.navigator.screen, list(self.navigator.modals)
             self.visit.tap(name)
             self.workspace.toasts.clear()
+            if self.workspace.viewer_state.rewound:
+                self._as_the_viewer(self.workspace.rewinder.leave)
             if self.navigator.screen is not screen:
                 self.visit.tap("backspace")
             elif len(self.navigator.modals) > len(modals):
