@@ -58,6 +58,10 @@ SECTIONS: Final = {
         Term("custody", "Custody is who holds a Golem's funds: your wallet, a hosted one, or its own key.",
              "soma.custody"),
         Term("Sanctum", "The Sanctum is where you swap or deposit a Golem's funds yourself.", "soma.sanctum"),
+        Term("books", "The books say what a Golem made in any period, and how that explains the change in "
+             "its NAV.", "soma.books"),
+        Term("drawdown", "Drawdown is the deepest fall from a peak, with money paid in or out left aside.",
+             "soma.books"),
     ),
     "Life and death": (
         Term("vitality", "Vitality is how much life a Golem has left, from three clocks: its credit, how "

@@ -17,6 +17,7 @@ class Month:
     edges: tuple[int, ...]  # the midnights around its closed days
     offset: int  # the number that its first day has among the report's spans, or would have
     is_inside: bool  # the report holds all those days
+    is_open_day: bool = False  # it is no month, but the hours of one day
 
 
 class Calendar:
@@ -62,6 +63,13 @@ class Calendar:
         for first, last in ((0, self.closed.start), (self.closed.stop, self.size)):
             if first < last:
                 yield first, self.edges[first : last + 1]
+
+    def hours_of(self, span: int) -> Month | None:
+        """The hours of an open day that are over, if the period holds all that has passed of that day."""
+        start, end = round(self.edges[span]), min(self.edges[span + 1], self._closed_before)
+        is_ragged = (span == 0 and self._ragged_start) or (span == self.size - 1 and self._ragged_end)
+        edges = tuple(range(start, math.floor(end) + 1, 3600))
+        return None if is_ragged or len(edges) < 2 else Month(edges, span, is_inside=True, is_open_day=True)
 
     @cached_property
     def months(self) -> list[Month]:

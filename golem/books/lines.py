@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate, groupby
+from operator import add, sub
 from typing import Any, Final, NamedTuple
 
-from golem.amounts import EXACT
 from golem.books.queries import Doubt, Drawdown, Equity, Line
-from golem.books.sheets import SWINGS, ZERO, Columns
+from golem.books.sheets import AMOUNTS, SWINGS, ZERO, Sheet, amount_of
 from golem.ledger.tally import TradeTally
 from golem.view import GolemKey
 
@@ -28,12 +28,12 @@ _ACTIVITY: Final = ("navs", "trades", "paid_in", "paid_out", "costed")
 class Account(NamedTuple):
     golem: GolemKey
     life: str  # empty for the present one
-    columns: Columns
-    finer: Columns | None = None  # by the hour, in a short period
+    sheet: Sheet
+    finer: Sheet | None = None  # by the hour, in a short period
 
     @property
     def is_active(self) -> bool:
-        return any(any(self.columns.get(name, ())) for name in _ACTIVITY)
+        return any(any(self.sheet.columns.get(name, ())) for name in _ACTIVITY)
 
 
 class Summed:
@@ -44,46 +44,51 @@ class Summed:
     ) -> None:
         """`finer` is the same accounts in shorter spans, which show more of a drawdown."""
         self._finer = finer
-        self._edges, self._zeros = edges, [ZERO] * (len(edges) - 1)
+        self._edges, self._zeros = edges, [0] * (len(edges) - 1)
         self._golems = tuple(dict.fromkeys(account.golem for account in accounts))
-        by_name: defaultdict[str, list[list[Any]]] = defaultdict(list)
+        self._places = max(account.sheet.places for account in accounts)
+        by_name: defaultdict[str, list[list[int]]] = defaultdict(list)
         for account in accounts:
-            for name, column in account.columns.items():
+            for name, column in account.sheet.in_places(self._places).items():
                 if len(accounts) == 1 or name not in SWINGS:
                     by_name[name].append(column)
-        with localcontext(EXACT):
-            self._columns = {
-                name: some[0] if len(some) == 1 else list(map(sum, zip(*some, strict=True)))
-                for name, some in by_name.items()
-            }
+        self._columns = {
+            name: some[0] if len(some) == 1 else list(map(sum, zip(*some, strict=True)))
+            for name, some in by_name.items()
+        }
 
-    def _column(self, name: str) -> list[Decimal]:
+    def _amount(self, number: int) -> Decimal:
+        return amount_of(number, self._places)
+
+    def _column(self, name: str) -> list[int]:
         return self._columns.get(name, self._zeros)
 
     def line(self, key: str = "", life: str = "", first: int = 0, last: int | None = None) -> Line:
         """The line of the spans from `first` up to, but not including, `last`."""
         last = len(self._zeros) if last is None else last
-        with localcontext(EXACT):
-            sums = {name: sum(one[first:last]) for name, one in self._columns.items() if name not in SWINGS}
-            opening = self._column("carried")[first] + sums.get("joined", ZERO) if sums.get("navs") else None
-            return Line(
-                key=key,
-                golems=self._golems,
-                life=life,
-                since=self._edges[first],
-                until=self._edges[last] - INSTANT,
-                tally=TradeTally(**{name: sums[name] for name in TradeTally._fields if name in sums}),
-                nav_open=opening,
-                nav_close=None if opening is None else opening + sums.get("moved", ZERO),
-                unrealised=sums.get("unrealised", ZERO) if sums.get("priced") else None,
-                paid_in=sums.get("paid_in", ZERO),
-                paid_out=sums.get("paid_out", ZERO),
-                outside=sums.get("outside", ZERO),
-                running_costs=sums.get("costs", ZERO) if sums.get("costed") else None,
-                drawdown=self._drawdown(first, last) if sums.get("navs") or sums.get("results") else None,
-                begun=bool(sums.get("begun")),
-                doubts=tuple(doubt for name, doubt in _DOUBTS.items() if sums.get(name)),
-            )
+        whole = {name: sum(one[first:last]) for name, one in self._columns.items() if name not in SWINGS}
+        sums: dict[str, Any] = {
+            name: self._amount(one) if name in AMOUNTS else one for name, one in whole.items()
+        }
+        opening, has_nav = self._column("carried")[first] + whole.get("joined", 0), whole.get("navs")
+        return Line(
+            key=key,
+            golems=self._golems,
+            life=life,
+            since=self._edges[first],
+            until=self._edges[last] - INSTANT,
+            tally=TradeTally(**{name: sums[name] for name in TradeTally._fields if name in sums}),
+            nav_open=self._amount(opening) if has_nav else None,
+            nav_close=self._amount(opening + whole.get("moved", 0)) if has_nav else None,
+            unrealised=sums.get("unrealised", ZERO) if sums.get("priced") else None,
+            paid_in=sums.get("paid_in", ZERO),
+            paid_out=sums.get("paid_out", ZERO),
+            outside=sums.get("outside", ZERO),
+            running_costs=sums.get("costs", ZERO) if sums.get("costed") else None,
+            drawdown=self._drawdown(first, last) if has_nav or sums.get("results") else None,
+            begun=bool(sums.get("begun")),
+            doubts=tuple(doubt for name, doubt in _DOUBTS.items() if sums.get(name)),
+        )
 
     def periods(self, keys: Sequence[str]) -> Iterator[Line]:
         """A line for each run of spans with one key, unless nothing is on record for it."""
@@ -104,36 +109,32 @@ class Summed:
         navs = zip((self._opens[first], *self._closes[first:]), (counts[0], *counts), strict=True)
         return Equity(
             tuple(min(edge, now) for edge in self._edges[first:]),
-            (0.0, *map(float, accumulate(self._steps[first:], EXACT.add))),
-            tuple(float(nav) if count else None for nav, count in navs),
+            (0.0, *(float(self._amount(gain)) for gain in accumulate(self._steps[first:]))),
+            tuple(float(self._amount(nav)) if count else None for nav, count in navs),
         )
 
     @cached_property
-    def _opens(self) -> list[Decimal]:
+    def _opens(self) -> list[int]:
         return self._added("carried", "joined")
 
     @cached_property
-    def _closes(self) -> list[Decimal]:
+    def _closes(self) -> list[int]:
         return self._added("carried", "joined", "moved")
 
     @cached_property
-    def _steps(self) -> list[Decimal]:
+    def _steps(self) -> list[int]:
         """What each span gained, payments apart: the change in NAV, and results that no NAV shows."""
         gains = self._added("moved", "outside", "paid_out")
-        return (
-            list(map(EXACT.subtract, gains, self._columns["paid_in"]))
-            if "paid_in" in self._columns
-            else gains
-        )
+        return list(map(sub, gains, self._columns["paid_in"])) if "paid_in" in self._columns else gains
 
-    def _added(self, *names: str) -> list[Decimal]:
+    def _added(self, *names: str) -> list[int]:
         first, *others = [self._columns[name] for name in names if name in self._columns] or [self._zeros]
         for column in others:
-            first = list(map(EXACT.add, first, column))
+            first = list(map(add, first, column))
         return first
 
     def _drawdown(self, first: int, last: int) -> Drawdown:
-        level = top = deepest = ZERO
+        level = top = deepest = 0
         top_nav = base = self._opens[first]
         columns = (self._steps, self._opens, self._closes, *map(self._column, SWINGS))
         for step, opening, closing, peak, trough, fall, fall_from in zip(
@@ -142,14 +143,14 @@ class Summed:
             if (depth := top - level - (trough if trough < step else step)) > deepest:
                 # Money paid in since the peak was at risk too.
                 lowest = opening + trough if trough < step else closing
-                deepest, base = depth, max(top_nav, lowest + depth) if opening else ZERO
+                deepest, base = depth, max(top_nav, lowest + depth) if opening else 0
             if fall > deepest:
                 deepest, base = fall, fall_from
             if level + peak > top:
                 top, top_nav = level + peak, opening + peak
             if (level := level + step) > top:
                 top, top_nav = level, closing
-        found = Drawdown(deepest, float(deepest / base) if base > 0 else None)
+        found = Drawdown(self._amount(deepest), deepest / base if base > 0 else None)
         if finer := self._finer:
             start, stop = (bisect_left(finer._edges, self._edges[span]) for span in (first, last))
             if start < (stop := min(stop, len(finer._zeros))):

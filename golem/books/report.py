@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from golem.books.calendar import Calendar
 from golem.books.lines import Account, Summed
+from golem.books.names import NameSheet, by_name
 from golem.books.queries import MAX_LINES, Book, Books, By, Doubt, Equity, Line, Report
 from golem.books.sheets import Heading, Sheet
 from golem.ledger.queries import Grouping
@@ -16,7 +17,6 @@ from golem.state import Gap
 from golem.state.kinds import Money
 from golem.view import GolemKey
 
-NamedTally = tuple[GolemKey, Heading, str, TradeTally]
 BookKey = tuple[Money, str, str]
 
 
@@ -39,31 +39,27 @@ def report_of(
     question: Books,
     calendar: Calendar,
     members: Sequence[Member],
-    named: Iterable[NamedTally],
+    named: Iterable[tuple[GolemKey, NameSheet]],
     hours: Sequence[float],
     doubles: tuple[GolemKey, ...],
 ) -> Report:
     by_key = {member.key: member for member in members}
     accounts: defaultdict[BookKey, list[Account]] = defaultdict(list)
     for member in members:
-        hourly = {sheet.heading: sheet.columns for sheet in member.hourly}
+        hourly = {sheet.heading: sheet for sheet in member.hourly}
         for sheet in member.sheets:
             life = "" if sheet.heading.life == member.life else sheet.heading.life
-            if (account := Account(member.key, life, sheet.columns, hourly.get(sheet.heading))).is_active:
+            if (account := Account(member.key, life, sheet, hourly.get(sheet.heading))).is_active:
                 _mark_gaps(account, member.gaps, calendar.edges)
                 accounts[member.book_of(sheet.heading)].append(account)
-    gathered: defaultdict[tuple[GolemKey, Heading], list[tuple[str, TradeTally]]] = defaultdict(list)
-    for key, heading, name, tally in named:
-        gathered[key, heading].append((name, tally))
-    names: defaultdict[BookKey, defaultdict[str, list[TradeTally]]] = defaultdict(lambda: defaultdict(list))
-    for (key, heading), pairs in gathered.items():
+    names: defaultdict[BookKey, list[NameSheet]] = defaultdict(list)
+    for key, one in named:
         if key in by_key:
-            tallies = names[by_key[key].book_of(heading)]
-            for name, tally in pairs:
-                tallies[name].append(tally)
+            names[by_key[key].book_of(one.sheet.heading)].append(one)
+    token = question.token if question.by is By.ASSET else ""
 
     def add_up(some: Sequence[Account]) -> Summed:
-        finer = [one._replace(columns=one.finer) for one in some if one.finer]
+        finer = [one._replace(sheet=one.finer) for one in some if one.finer]
         return Summed(some, calendar.edges, Summed(finer, hours) if finer else None)
 
     books, by = [], question.by
@@ -73,7 +69,11 @@ def report_of(
         if by and by.period:
             lines = list(summed.periods(calendar.keys(by.period)))
         elif by:
-            found = _by_name(names[place], total) if by.facet else _by_member(own, by, by_key, add_up)
+            found = (
+                _named_lines(by_name(names[place], token), total)
+                if by.facet
+                else _by_member(own, by, by_key, add_up)
+            )
             lines = sorted(found, key=lambda line: (-(line.result or 0), line.key, line.life))
         days: Sequence[Line] = ()
         equity = Equity()
@@ -110,9 +110,9 @@ def _mark_gaps(account: Account, gaps: Sequence[Gap], edges: Sequence[float]) ->
     """Adds a column for the spans that a gap touches. Those after an account has ended are not its."""
     if not gaps:
         return
-    size, navs = len(edges) - 1, account.columns.get("navs", ())
+    size, navs = len(edges) - 1, account.sheet.columns.get("navs", ())
     stop = size - navs[::-1].index(1) if 1 in navs else size
-    column = account.columns["gaps"] = [0] * size
+    column = account.sheet.columns["gaps"] = [0] * size
     for gap in gaps:
         first = max(bisect_right(edges, gap.at) - 1, 0)
         last = min(bisect_left(edges, max(gap.until or math.inf, math.nextafter(gap.at, math.inf))), stop)
@@ -134,9 +134,8 @@ def _by_member(
     return [add_up(own).line(*key) for key, own in groups.items()]
 
 
-def _by_name(names: dict[str, list[TradeTally]], total: Line) -> list[Line]:
+def _named_lines(tallies: dict[str, TradeTally], total: Line) -> list[Line]:
     gap = (Doubt.GAP,) if Doubt.GAP in total.doubts else ()
-    tallies = {name: TradeTally.sum(some) for name, some in names.items()}
     return [
         Line(
             key=name,

@@ -1,24 +1,27 @@
 """An account's figures for consecutive spans of time, as columns that add up across spans and accounts."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal, localcontext
 from itertools import pairwise
 from typing import Any, Final, NamedTuple
 
 from msgspec import Struct
 
-from golem.amounts import EXACT
+from golem.amounts import EXACT, exact_sum
 from golem.books.queries import Mark, Payment
 from golem.ledger.tally import TradeTally
 
 MARK_SECONDS: Final = 900  # one NAV is kept for each; every zone's midnight is the edge of one
 ZERO: Final = Decimal(0)
+PLACES_STEP: Final = 8  # so that most sheets have the same places, and add up as they are
+MAX_PLACES: Final = 64
 
 # How equity moved within a span, from where it began. These alone don't add up.
 SWINGS: Final = ("peak", "trough", "fall", "fall_from")
-_AMOUNTS: Final = frozenset(
+AMOUNTS: Final = frozenset(
     (
         *("gained", "lost", "fee_sum", "gas_sum"),
         *("carried", "joined", "moved"),  # NAV: brought in from before, first heard, and its change
@@ -26,7 +29,7 @@ _AMOUNTS: Final = frozenset(
     )
 )
 
-Columns = dict[str, list[Any]]  # one that would hold only zeros is absent
+Columns = dict[str, list[int]]  # one that would hold only zeros is absent
 
 
 class Heading(NamedTuple):
@@ -39,13 +42,23 @@ class Heading(NamedTuple):
 
 
 class Sheet(Struct, array_like=True, gc=False):
-    heading: Heading
-    counts: dict[str, list[int]]
-    amounts: dict[str, list[Decimal]]
+    """Amounts are whole numbers of the last of its `places`: as exact as decimals, and quicker to read."""
 
-    @property
-    def columns(self) -> Columns:
-        return {**self.counts, **self.amounts}
+    heading: Heading
+    places: int
+    columns: Columns
+
+    def in_places(self, places: int) -> Columns:
+        if places == self.places:
+            return self.columns
+        factor = 10 ** (places - self.places)
+        return {
+            name: [n * factor for n in one] if name in AMOUNTS else one for name, one in self.columns.items()
+        }
+
+
+def amount_of(number: int, places: int) -> Decimal:
+    return Decimal(number).scaleb(-places, EXACT).normalize(EXACT) if number else ZERO
 
 
 class Placed(NamedTuple):
@@ -59,22 +72,21 @@ class Placed(NamedTuple):
 
 def joined(parts: Iterable[Placed], size: int) -> list[Sheet]:
     """One sheet of `size` spans for each heading."""
-    whole: dict[Heading, Sheet] = {}
-    for sheet, offset, last, first in parts:
-        if (target := whole.get(sheet.heading)) is None:
-            target = whole[sheet.heading] = Sheet(sheet.heading, {}, {})
-        start, stop = max(first, offset), size if last is None else last
-        _copy(sheet.counts, target.counts, 0, size, start, stop, offset)
-        _copy(sheet.amounts, target.amounts, ZERO, size, start, stop, offset)
-    return list(whole.values())
-
-
-def _copy(source: Columns, target: Columns, zero: Any, size: int, start: int, stop: int, offset: int) -> None:
-    for name, values in source.items():
-        if name not in target:
-            target[name] = [zero] * size
-        some = values[start - offset : max(stop - offset, 0)]
-        target[name][start : start + len(some)] = some
+    by_heading: defaultdict[Heading, list[Placed]] = defaultdict(list)
+    for part in parts:
+        by_heading[part.sheet.heading].append(part)
+    sheets = []
+    for heading, own in by_heading.items():
+        places, columns = max(part.sheet.places for part in own), Columns()
+        for sheet, offset, last, first in own:
+            start, stop = max(first, offset), max((size if last is None else last) - offset, 0)
+            for name, values in sheet.in_places(places).items():
+                if (column := columns.get(name)) is None:
+                    column = columns[name] = [0] * size
+                some = values[start - offset : stop]
+                column[start : start + len(some)] = some
+        sheets.append(Sheet(heading, places, columns))
+    return sheets
 
 
 class SheetWriter:
@@ -152,16 +164,21 @@ class SheetWriter:
     def _add(self, name: str, span: int, value: Decimal | int) -> None:
         if value:
             cells = self._cells[name]
-            cells[span] = EXACT.add(cells[span], value) if name in _AMOUNTS else cells[span] + value
+            cells[span] = EXACT.add(cells[span], value) if name in AMOUNTS else cells[span] + value
 
     def sheet(self) -> Sheet:
         for span, tallies in self._tallies.items():
             for name, value in TradeTally.sum(tallies)._asdict().items():
                 self._add(name, span, value)
         spans = range(len(self._edges) - 1)
-        filled: Mapping[str, Mapping[int, Any]] = {k: c for k, c in self._cells.items() if any(c.values())}
+        filled = {name: cells for name, cells in self._cells.items() if any(cells.values())}
+        amounts = (one for name, cells in filled.items() if name in AMOUNTS for one in cells.values())
+        exponent = min(int(exact_sum(one.copy_abs() for one in amounts).as_tuple().exponent), 0)
+        places = min(math.ceil(-exponent / PLACES_STEP) * PLACES_STEP, MAX_PLACES)
+        for name in filled.keys() & AMOUNTS:
+            filled[name] = defaultdict(
+                int, {n: round(one.scaleb(places, EXACT)) for n, one in filled[name].items()}
+            )
         return Sheet(
-            self._heading,
-            {name: [c.get(span, 0) for span in spans] for name, c in filled.items() if name not in _AMOUNTS},
-            {name: [c.get(span, ZERO) for span in spans] for name, c in filled.items() if name in _AMOUNTS},
+            self._heading, places, {name: [cells[n] for n in spans] for name, cells in filled.items()}
         )

@@ -104,7 +104,10 @@ class Bookkeeper:
             for holder in (await counted_holders(core, [key], 0, now))[0]:
                 for zone in {UTC, *(zones[user] for user in viewers)}:
                     calendar = Calendar(Books(zone=zone), holder.began_at or now, now, now - CLOSING_SECONDS)
+                    pages = Pages(core.database, [holder], calendar)
                     for facet in {by.facet for by in By}:
                         began = time.monotonic()
-                        await Pages(core.database, [holder], calendar).closed(facet, daily=False)
+                        await pages.closed(facet, daily=False)
+                        if facet:
+                            await pages.close_hours(facet)
                         await asyncio.sleep(time.monotonic() - began)  # half the time is the viewers'

@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -62,6 +65,50 @@ async def test_trades_profit_fees_and_positions_equal_freqtrades_own(tmp_path, k
             assert {trade["reason"] for trade in trades} >= {"add", "trim", "time_up", "breakout"}
             assert any(trade["position_side"] == "short" for trade in trades) == (kind == "futures")
             assert team.pages() == []
+
+
+async def test_the_report_by_day_equals_its_daily(tmp_path):
+    async with running_bot(tmp_path, "spot", CHURN) as bot:
+        await soon(bot.closed, lambda closed: len(closed) >= 3)
+        bot.plan(enter=False)
+        await soon(bot.positions, lambda held: not held)
+        # Its first two trades move to either side of a midnight, some days back.
+        bot.kill()
+        midnight = datetime.now(UTC).replace(
+            hour=0, minute=0, second=0, microsecond=0, tzinfo=None
+        ) - timedelta(2)
+        with closing(sqlite3.connect(bot.folder / "trades.sqlite")) as database, database:
+            for trade, at in ((1, midnight - timedelta(seconds=1)), (2, midnight + timedelta(seconds=1))):
+                moved = {"at": f"{at:%F %T.%f}", "id": trade}
+                database.execute("UPDATE trades SET open_date = :at, close_date = :at WHERE id = :id", moved)
+                database.execute(
+                    "UPDATE orders SET order_date = :at, order_filled_date = :at WHERE ft_trade_id = :id",
+                    moved,
+                )
+        await asyncio.to_thread(bot.start)
+        async with watching(bot, tmp_path) as team:
+            past = len(bot.closed())
+            bot.plan(enter=True)
+            await soon(bot.closed, lambda closed: len(closed) >= past + 2)
+            bot.plan(enter=False)
+            await soon(bot.positions, lambda held: not held)
+            await team.books_agree()
+
+            async def report():
+                return await team.ask("report --by day --zone UTC")
+
+            daily = {
+                day["date"]: day["abs_profit"]
+                for day in bot.ask("daily?timescale=7")["data"]
+                if day["trade_count"]
+            }
+            ours = {
+                row["key"]: float(row["realised"])
+                for row in (await report())["rows"]
+                if row["wins"] + row["losses"]
+            }
+            assert len(daily) >= 3 and ours == pytest.approx(daily, abs=1e-8)
+            await soon(report, lambda found: abs(float(found["totals"][0]["unexplained"])) < 1e-6)
 
 
 async def test_candles_logs_and_locks_are_served_and_no_secret_is_kept_or_sent(tmp_path):

@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from sqlalchemy import and_, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
-from golem.amounts import USD
+from golem.amounts import USD, exact_sum
+from golem.books.names import NameSheet
 from golem.books.queries import Mark, Payment
 from golem.books.sheets import MARK_SECONDS, Heading, Sheet, SheetWriter
 from golem.history import Trades
@@ -29,16 +30,10 @@ from service.history.trades.summing import TallyPart, parts_in
 from service.store.tables.books import AccountRow, CostRow, MarkRow
 from service.store.tables.trades import TradeRow
 
-ROWS_AT_ONCE: Final = 5000  # the loop takes them from the driver, and others wait meanwhile
+ROWS_AT_ONCE: Final = 2500  # the loop takes them from the driver, and others wait meanwhile
 
 
-class Named(NamedTuple):
-    heading: Heading
-    name: str
-    tally: TradeTally
-
-
-NamedSpans = list[list[Named]]  # a list for each span
+NamedSpans = list[list[NameSheet]]  # a list for each span
 
 
 async def build_sheets(
@@ -102,10 +97,17 @@ def _sheets(
     for key, life, unit, at, tally in parts:
         heading, valued = by_key[key].place(life, unit, at)
         writer(key, heading).add_trades(at, tally, before_nav=not valued)
-    for key, at, amount in costs:
+    # Slots that lie in one span and one account are placed together.
+    cuts = sorted({*edges, *(slot_of(one.first.at) for holder in holders for one in holder.accounts)})
+    stretches = {start: bisect_right(cuts, start) for start in {row[1] for row in costs}}
+    spent: defaultdict[tuple[GolemKey, int], list[str]] = defaultdict(list)
+    for key, start, amount in costs:
+        spent[key, stretches[start]].append(amount)
+    for (key, stretch), amounts in spent.items():
+        at = cuts[stretch - 1]
         holder, last = by_key[key], at + MARK_SECONDS - 1
         life = then.life if (then := holder.heading_at(last)) else ""
-        writer(key, holder.place(life, USD, last)[0]).add_cost(at, Decimal(amount))
+        writer(key, holder.place(life, USD, last)[0]).add_cost(at, exact_sum(map(Decimal, amounts)))
     for key, payment in payments:
         writer(key, by_key[key].place(payment.life, payment.unit, payment.at)[0]).add_payment(payment)
     marks: defaultdict[int, list[Mark]] = defaultdict(list)
@@ -141,24 +143,21 @@ async def build_names(
 def _names(
     holders: Mapping[GolemKey, Holder], edges: Sequence[float], rows: Sequence[Any]
 ) -> dict[GolemKey, NamedSpans]:
-    groups: defaultdict[tuple[GolemKey, int, Heading, str], list[TradeTally]] = defaultdict(list)
+    groups: defaultdict[tuple[GolemKey, int, Heading], defaultdict[str, list[TradeTally]]]
+    groups = defaultdict(lambda: defaultdict(list))
     for key, name, body in rows:
         trade = decode_trade(body)
         heading, _ = holders[key].place(trade.life, trade.unit, trade.at)
-        groups[key, bisect_right(edges, trade.at) - 1, heading, name].append(TradeTally.of(trade))
+        groups[key, bisect_right(edges, trade.at) - 1, heading][name].append(TradeTally.of(trade))
     spans: dict[GolemKey, NamedSpans] = {key: [[] for _ in edges[1:]] for key in holders}
-    for (key, span, heading, name), tallies in groups.items():
-        spans[key][span].append(Named(heading, name, TradeTally.sum(tallies)))
+    for (key, span, heading), tallies in groups.items():
+        spans[key][span].append(NameSheet.of(heading, tallies))
     return spans
-
-
-def summed_names(named: Sequence[Named]) -> list[Named]:
-    groups: defaultdict[tuple[Heading, str], list[TradeTally]] = defaultdict(list)
-    for heading, name, tally in named:
-        groups[heading, name].append(tally)
-    return [Named(heading, name, TradeTally.sum(tallies)) for (heading, name), tallies in groups.items()]
 
 
 async def _rows(session: AsyncSession, query: Any) -> list[Any]:
     result = await (await session.connection()).stream(query)
-    return [row async for some in result.partitions(ROWS_AT_ONCE) for row in some]
+    rows: list[Any] = []
+    async for some in result.partitions(ROWS_AT_ONCE):
+        rows += some
+    return rows

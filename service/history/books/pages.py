@@ -8,17 +8,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import msgspec
 from sqlalchemy import case, delete, func, select
 
 from golem.books.calendar import Calendar, Month
+from golem.books.names import NameSheet, merged
 from golem.books.sheets import Placed, Sheet, joined
+from golem.history import DAY, HOUR
 from golem.ledger.queries import Grouping
 from golem.view import GolemKey
 from service.base.errors import StoreError
-from service.history.books.building import Named, NamedSpans, build_names, build_sheets, summed_names
+from service.history.books.building import NamedSpans, build_names, build_sheets
 from service.history.books.holders import Holder
 from service.history.books.reopening import revisions_of
 from service.store.bulk import chunks, upsert
@@ -28,11 +30,11 @@ from service.store.tables.accounts import GolemRow
 from service.store.tables.books import PageRow
 
 MAX_ZONES: Final = 8  # for which one Golem's pages are kept
-DAYS_AT_ONCE: Final = 200  # of all Golems together, while pages are worked out
+DAYS_AT_ONCE: Final = 64  # of all Golems together, while pages are worked out
 LOCK_SECONDS: Final = 0.2  # a report does not wait longer to store its pages
 
 _decode_sheets = msgspec.json.Decoder(list[Sheet]).decode
-_decode_named = msgspec.json.Decoder(list[Named]).decode
+_decode_named = msgspec.json.Decoder(list[NameSheet]).decode
 _decode_days = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
@@ -68,18 +70,22 @@ class Pages:
 
         return await asyncio.to_thread(join)
 
-    async def names(self, facet: Grouping, *, daily: bool) -> list[tuple[GolemKey, int, list[Named]]]:
+    async def names(self, facet: Grouping, *, daily: bool) -> list[tuple[GolemKey, int, list[NameSheet]]]:
         """Sums by name, each list with the number of its span. Unless `daily`, one may hold a month."""
         calendar, pages = self._calendar, await self.closed(facet, daily=daily)
         found = []
-        for first, edges in calendar.open_stretches():
+        for span in (span for span in range(calendar.size) if span not in calendar.closed):
+            since, hours = calendar.edges[span], calendar.hours_of(span)
+            if hours:
+                since = hours.edges[-1]
+                pages |= await self._pages([hours], facet, daily=False)
             async with self._database.read() as session:
-                for key, spans in (await build_names(session, self._holders, edges, facet)).items():
-                    found += [(key, span, named) for span, named in enumerate(spans, first)]
+                rest = await build_names(session, self._holders, (since, calendar.edges[span + 1]), facet)
+            found += [(key, span, named) for key, [named] in rest.items()]
 
         def add_closed() -> None:
             for (key, month), page in pages.items():
-                if month.is_inside and not daily:
+                if month.is_open_day or (month.is_inside and not daily):
                     found.append((key, month.offset, _decode_named(page.whole)))
                     continue
                 days = enumerate(_decode_days(page.body), month.offset)
@@ -92,9 +98,19 @@ class Pages:
         self, facet: Grouping | None, *, daily: bool = True
     ) -> dict[tuple[GolemKey, Month], _Page]:
         """The pages of the calendar's closed days. Those that are missing or short are made and stored."""
-        months = {month.edges[0]: month for month in self._calendar.months}
-        if not months:
+        return await self._pages(self._calendar.months, facet, daily=daily)
+
+    async def close_hours(self, facet: Grouping) -> None:
+        """Store the sums by name of today's hours that are over, so that a report reads few trades."""
+        if hours := self._calendar.hours_of(self._calendar.size - 1):
+            await self._pages([hours], facet, daily=False)
+
+    async def _pages(
+        self, wanted: Sequence[Month], facet: Grouping | None, *, daily: bool
+    ) -> dict[tuple[GolemKey, Month], _Page]:
+        if not (months := {month.edges[0]: month for month in wanted}):
             return {}
+        of_kind = (PageRow.zone == self._calendar.zone_name, PageRow.facet == _kind(wanted[0], facet))
         stamps = {holder.key: holder.stamp for holder in self._holders}
         wholly = [since for since, month in months.items() if month.is_inside and not daily]
         ends = {since: months[since].edges[-1] for since in wholly}
@@ -105,7 +121,7 @@ class Pages:
             else PageRow.body
         )
         query = select(PageRow.golem_id, PageRow.since, PageRow.stamp, PageRow.until, PageRow.whole, body)
-        query = query.where(PageRow.golem_id.in_(stamps), *self._of_zone(facet), PageRow.since.in_(months))
+        query = query.where(PageRow.golem_id.in_(stamps), *of_kind, PageRow.since.in_(months))
         async with self._database.read() as session:
             pages = {
                 (GolemKey(key), months[since]): _Page(*page)
@@ -119,7 +135,10 @@ class Pages:
                 if holder.began_at is not None and holder.began_at < end and not (page and page.until == end):
                     short[month.edges.index(page.until) if page else 0].append(holder)
             for done, holders in short.items():
-                for some in chunks(holders, max(DAYS_AT_ONCE // (len(month.edges) - done), 1)):
+                for some in chunks(
+                    holders,
+                    max(DAYS_AT_ONCE * (24 if month.is_open_day else 1) // (len(month.edges) - done), 1),
+                ):
                     olds = {holder.key: pages.get((holder.key, month)) for holder in some}
                     grown = await self._grow(some, month, done, olds, facet)
                     await self._store(some, month, facet, grown)
@@ -145,7 +164,7 @@ class Pages:
         def with_names(old: _Page | None, spans: NamedSpans) -> _Page:
             named = [*(_decode_named(old.whole) if old else ()), *(one for span in spans for one in span)]
             days = [*(_decode_days(old.body) if old else ()), *spans]
-            return _Page(edges[-1], _encode(summed_names(named)), _encode(days))
+            return _Page(edges[-1], _encode(merged(named)), _encode(days))
 
         async with self._database.read() as session:
             if facet is None:
@@ -163,7 +182,7 @@ class Pages:
         if self._database.health.fault:
             return
         zone = self._calendar.zone_name
-        place = {"zone": zone, "facet": facet.value if facet else "", "since": month.edges[0]}
+        place = {"zone": zone, "facet": _kind(month, facet), "since": month.edges[0]}
         with suppress(StoreError):
             async with self._database.write(WritePriority.HISTORY, LOCK_SECONDS) as session:
                 revisions = await revisions_of(session, pages)
@@ -174,6 +193,11 @@ class Pages:
                     if one.key in present and one.revision == revisions.get(one.key, 0)
                 ]
                 await upsert(session, PageRow, ["golem_id", *place], rows)
+                if month.is_open_day:
+                    outdated = (PageRow.facet == place["facet"], PageRow.since < month.edges[0] - DAY - HOUR)
+                    await session.execute(
+                        delete(PageRow).where(PageRow.golem_id.in_(pages), PageRow.zone == zone, *outdated)
+                    )
                 others = (PageRow.golem_id.in_(pages), PageRow.zone != zone)
                 zones = select(PageRow.zone).where(*others).group_by(PageRow.zone)
                 surplus = zones.order_by(func.count().desc(), PageRow.zone).offset(MAX_ZONES - 1)
@@ -182,8 +206,9 @@ class Pages:
                     execution_options={"synchronize_session": False},
                 )
 
-    def _of_zone(self, facet: Grouping | None) -> tuple[Any, ...]:
-        return PageRow.zone == self._calendar.zone_name, PageRow.facet == (facet.value if facet else "")
+
+def _kind(month: Month, facet: Grouping | None) -> str:
+    return (facet.value if facet else "") + (" by the hour" if month.is_open_day else "")
 
 
 def _encode(value: object) -> str:

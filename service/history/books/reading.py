@@ -12,8 +12,9 @@ from sqlalchemy import select
 
 from golem.amounts import USD
 from golem.books.calendar import Calendar
+from golem.books.names import NameSheet, by_name
 from golem.books.queries import Behind, Books, By, Entries, Report
-from golem.books.report import Member, NamedTally, report_of
+from golem.books.report import Member, report_of
 from golem.books.sheets import MARK_SECONDS, Heading, Sheet, SheetWriter
 from golem.history import HOUR, MAX_PAGE_ROWS, Trades
 from golem.ledger.queries import Grouping
@@ -23,7 +24,7 @@ from golem.state.parts import USDC
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.core import Core
-from service.history.books.building import Named, build_names, build_sheets
+from service.history.books.building import build_names, build_sheets
 from service.history.books.holders import Holder, holders_of
 from service.history.books.pages import Pages
 from service.history.books.payments import payments_of
@@ -36,7 +37,7 @@ from service.store.tables.trades import TradeRow
 MAX_FINE_DAYS: Final = 7  # a longer period's equity goes by days
 FINE_STEPS: Final = ((MARK_SECONDS, 300), (HOUR, 2000))  # each with the most points, of all Golems together
 
-Names = list[tuple[GolemKey, int, list[Named]]]
+Names = list[tuple[GolemKey, int, list[NameSheet]]]
 
 
 async def read_books(core: Core, question: Books, asker_id: int, now: float | None = None) -> Report:
@@ -55,8 +56,8 @@ async def read_books(core: Core, question: Books, asker_id: int, now: float | No
         sheets = await pages.sheets()
         names = await pages.names(facet, daily=False) if facet else []
     else:
-        names = _holding(await pages.names(Grouping.ASSET, daily=question.by is not By.ASSET), question.token)
-        sheets = await asyncio.to_thread(_as_sheets, names, calendar.edges)
+        names = await pages.names(Grouping.ASSET, daily=question.by is not By.ASSET)
+        sheets = await asyncio.to_thread(_as_sheets, names, calendar.edges, question.token)
     hours = _hours(calendar, min(began), len(holders)) if question.fine and not question.token else []
     async with core.database.read() as session:
         if question.token and facet and facet is not Grouping.ASSET:
@@ -83,7 +84,7 @@ async def read_books(core: Core, question: Books, asker_id: int, now: float | No
         for holder in holders
         if (golem := core.access.golems.get(holder.key))
     ]
-    named: Iterable[NamedTally] = ((key, *one) for key, _, some in names for one in some)
+    named = [(key, one) for key, _, some in names for one in some]
     return await asyncio.to_thread(report_of, question, calendar, members, named, hours, doubles)
 
 
@@ -122,18 +123,15 @@ def _hours(calendar: Calendar, began_at: float, golems: int) -> list[float]:
     return []
 
 
-def _holding(names: Names, token: str) -> Names:
-    part = token.casefold()
-    return [(key, span, [one for one in some if part in one.name.casefold()]) for key, span, some in names]
-
-
-def _as_sheets(names: Names, edges: Sequence[float]) -> Mapping[GolemKey, list[Sheet]]:
+def _as_sheets(names: Names, edges: Sequence[float], token: str) -> Mapping[GolemKey, list[Sheet]]:
+    """Sheets of the trades in those assets whose name holds `token`."""
     writers: defaultdict[GolemKey, dict[Heading, SheetWriter]] = defaultdict(dict)
     for key, span, some in names:
-        for heading, _, tally in some:
-            if heading not in writers[key]:
-                writers[key][heading] = SheetWriter(heading, edges)
-            writers[key][heading].add_trades(edges[span], tally)
+        for one in some:
+            for tally in by_name([one], token).values():
+                if (heading := one.sheet.heading) not in writers[key]:
+                    writers[key][heading] = SheetWriter(heading, edges)
+                writers[key][heading].add_trades(edges[span], tally)
     return {key: [writer.sheet() for writer in own.values()] for key, own in writers.items()}
 
 

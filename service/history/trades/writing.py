@@ -43,7 +43,7 @@ async def write_trades(session: AsyncSession, key: GolemKey, trades: Sequence[Tr
         await upsert(
             session, TradeRow, ["golem_id", "id", "life"], [trade_row(key, new) for _, new in changes]
         )
-        await _move_tallies(session, key, changes)
+        await move_tallies(session, key, changes)
         await reopen(session, {key: min(trade.at for change in changes for trade in change if trade)})
 
 
@@ -82,7 +82,7 @@ async def _candidates(session: AsyncSession, key: GolemKey, trades: Sequence[Tra
     return [decode_trade(body) for _, body in sorted(await session.execute(union(*selects)))]
 
 
-async def _move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[MergeChange]) -> None:
+async def move_tallies(session: AsyncSession, key: GolemKey, changes: Sequence[MergeChange]) -> None:
     parts: defaultdict[TallyPlace, list[TradeTally]] = defaultdict(list)
     for old, new in changes:
         for trade, tally in [

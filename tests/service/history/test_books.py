@@ -10,12 +10,14 @@ from sqlalchemy import func, select
 
 from golem.amounts import EXACT
 from golem.books.queries import Behind, By, Doubt, Payment
+from golem.books.rolling import rolling, rolling_profit
 from golem.history import Trades
 from golem.state import Gap, Tick
 from golem.state.kinds import Money
+from golem.state.parts import Worth
 from golem.values import Mode
-from service.history.books import pages
-from service.history.books.reading import read_entries
+from service.history.books import pages, writing
+from service.history.books.reading import read_books, read_entries
 from service.store.tables.books import PageRow
 from tests.support.books import fill, nav, open_shop
 
@@ -135,6 +137,8 @@ async def test_the_books_equal_exact_arithmetic(shop, zone, first, odd_hours):
         made = {asset: sum(amount for _, _, amount, name in results if name == asset) for asset in assets}
         assert {line.key: line.realised for line in book.lines} == made
         assert book.total.realised == sum(made.values())
+        days = await shop.report(now, zone=zone, by=By.DAY, since=since, until=until, token=token)
+        assert sum(Fraction(line.realised) for line in days.books[0].lines) == sum(made.values())
 
 
 async def test_a_payment_is_neither_profit_nor_drawdown(shop):
@@ -225,9 +229,47 @@ async def test_a_page_that_a_late_trade_overtook_is_not_stored(shop, monkeypatch
     assert (await shop.report(T0 + 2 * DAY)).books[0].total.realised == 11
 
 
+@pytest.mark.limit("Books", "Zones in which")
 async def test_pages_are_kept_for_a_few_zones_only(shop):
     await shop.write(await shop.add("quill"), navs=[nav(T0, 1000)])
     for hours in range(1, pages.MAX_ZONES + 3):
         await shop.report(T0 + 3 * DAY, zone=ZoneInfo(f"Etc/GMT+{hours}"))
     async with shop.core.database.read() as session:
         assert await session.scalar(select(func.count(PageRow.zone.distinct()))) == pages.MAX_ZONES
+
+
+async def test_a_late_trade_reopens_the_hours_of_today(shop):
+    key = await shop.add("quill")
+    await shop.write(key, [fill("a", T0 + 5, 10)], [nav(T0, 1000)])
+    await shop.report(T0 + 5 * HOUR, by=By.ASSET)
+    await shop.write(key, [fill("late", T0 + HOUR, 1), fill("new", T0 + 8.9 * HOUR, 100)])
+    [line] = (await shop.report(T0 + 9 * HOUR, by=By.ASSET)).books[0].lines
+    assert line.realised == 111
+
+
+async def test_a_differing_figure_counts_only_against_a_whole_record(shop):
+    key, now = await shop.add("quill"), T0 + 30 * HOUR
+    await shop.write(key, [fill("a", T0 + 20 * HOUR, 10)], [nav(T0 + 900 * n, 1000) for n in range(120)])
+    found = {}
+    for span in (DAY, 7 * DAY):
+        question = rolling((key,), span, now)
+        report = await read_books(shop.core, question, shop.ops.user_id, now)
+        ours = rolling_profit(question, report, key, Worth(1000, "USDT", now), paper=False)
+        found[ours.label] = (ours.amount, ours.differs_from(10.01), ours.differs_from(50))
+    assert found == {"ours": (10, False, True), "ours in part": (10, False, False)}
+
+
+@pytest.mark.limit("Books", "Days in one report")
+async def test_a_report_past_its_days_says_where_it_begins(shop):
+    await shop.write(await shop.add("quill"), [fill("old", 5, 1), fill("a", T0, 10)])
+    report = await shop.report(T0 + 60, by=By.MONTH)
+    assert (report.cut, report.since, report.books[0].total.realised) == (True, T0 - 3659 * DAY, 10)
+
+
+@pytest.mark.limit("Books", "Changes of one Golem's id")
+async def test_a_golem_that_keeps_changing_its_id_stops_opening_accounts(shop, monkeypatch):
+    assert writing.MAX_ACCOUNTS == 1000
+    monkeypatch.setattr(writing, "MAX_ACCOUNTS", 3)
+    await shop.write(await shop.add("quill"), navs=[nav(T0 + n, 1000, life=str(n)) for n in range(9)])
+    book = (await shop.report(T0 + 2 * HOUR, by=By.GOLEM)).books[0]
+    assert (len(book.lines), book.total.doubts) == (3, (Doubt.OLD_NAV,))

@@ -140,6 +140,6 @@ async def accountant(books):
     return rows_of((await books.verb("report --csv")).stdout[1:])
 
 
-async def test_a_stranger_has_no_books():
+async def test_a_user_without_golems_is_told_that_nothing_is_on_record():
     async with open_harness() as harness:
         assert "Nothing is on record" in (await ssh(harness.runtime, harness.caller(), "report")).stdout
