@@ -41,7 +41,7 @@ class EquityCurve(Timeline):
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         book = self._scope.book(scene)
         scene.footnote = (unit_note(book),)
-        (times, gains), rows = book.equity, max(canvas.height // 3, 3)
+        times, gains, rows = book.equity.times, book.equity.gains, max(canvas.height // 3, 3)
         falls = _falls(gains)
         if canvas.height < LEAST_ROWS_FOR_TWO or not any(falls):
             super().draw(canvas, scene)
