@@ -1,5 +1,7 @@
 """Maintenance windows, escalations, notes, and thresholds that belong to a Golem."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -7,7 +9,7 @@ revision = "0020"
 down_revision = "0019"
 
 INT = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-ALERT_COLUMNS = {"snoozed_stage": INT, "unanswered_since": sa.Double, "escalated_to": sa.Text}
+ALERT_COLUMNS: dict[str, Any] = {"snoozed_stage": INT, "unanswered_since": sa.Double, "escalated_to": sa.Text}
 
 
 def _refers(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:

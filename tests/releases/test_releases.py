@@ -32,6 +32,8 @@ def as_read_now(then, now):
     for old, new in zip(*(read["alert channels"][0]["channels"] for read in (then, now)), strict=True):
         assert set(new["events"]) == set(old["events"]) | NEW_TOPICS
         old["events"] = new["events"]
+    for threshold in then["alert thresholds"][0]["thresholds"]:
+        threshold["private"] = True
     return then
 
 

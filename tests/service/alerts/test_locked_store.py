@@ -86,3 +86,19 @@ async def test_a_passing_breach_and_its_answer_are_told_and_stored_afterwards(ba
     [breach] = (alert for alert in stored if alert.topic == "critical-credit")
     assert (breach.acknowledged_by, bool(breach.ending)) == ("ops", True)
     assert breach.id in (await bardo.run("audit --action alert.acknowledge")).stdout
+
+
+async def test_an_escalation_leaves_and_a_snooze_holds_without_the_store(bardo, hook, locked):
+    await bardo.run("alert escalate quill --to ops --after 1m")
+    async with locked():
+        await bardo.report(**BROKE)
+        await pass_time(bardo.alert_service, 70, step=70)
+        await until(lambda: told(hook, "critical-credit") == ["opened", "updated"])
+
+        assert (await bardo.run("alert snooze quill 1d")).code == 0
+        for figures in (RICH, BROKE):
+            await bardo.report(**figures)
+        await until(lambda: not len(bardo.alert_service.alert_cache.outbox))
+        assert told(hook, "critical-credit") == ["opened", "updated"]
+    [case] = (await AlertCache.load(bardo.runtime.core)).open[1].values()
+    assert (case.escalated_to, case.snoozed_stage) == ("ops", 2)

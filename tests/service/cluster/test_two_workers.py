@@ -329,3 +329,26 @@ async def test_a_worker_that_froze_while_renewing_spoils_nothing_on_waking(tmp_p
             sign_in = theirs.core.access.golems[done.key].sign_in
             assert not (sign_in.ended or sign_in.lapsed) and guarded.issuer.renewals == 1
             assert len(spent) == 1 + (frozen_in == "renew")
+
+
+@pytest.mark.both_databases
+async def test_a_window_and_an_escalation_set_on_one_worker_hold_on_the_keeper(tmp_path):
+    async with running(golems=2, past_ticks=2) as sim, receiving() as hook, pair(tmp_path, sim) as both:
+        ours, theirs = both.ours, both.theirs
+        await hook.connect(theirs, both.ann, "--events link")
+        for line in ("maintenance quill 1h", "alert escalate quill --to ann --after 1m"):
+            assert (await ssh(theirs, both.ann, line)).code == 0
+        await ours.core.changes.catch_up()
+        await sim.stop()
+        await until(lambda: ours.pool.view(both.quill).link.reason)
+        await pass_time(ours.alert_service, 25)
+        assert not ours.alert_service.alert_cache.alerts_of(both.ann).open
+
+        await ssh(theirs, both.ann, "maintenance quill --end")
+        await ours.core.changes.catch_up()
+        await pass_time(ours.alert_service, 25)
+        await save(ours.alert_service.alert_cache)
+        for one in (theirs, ours):
+            await pass_time(one.alert_service, 140, step=70)
+        await until(lambda: hook.notifications("updated"))
+        assert sum("escalated to ann" in one["detail"] for one in hook.notifications()) == 1
