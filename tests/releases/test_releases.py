@@ -21,7 +21,7 @@ every_release = pytest.mark.parametrize("release", stored_releases(), ids=lambda
 RESHAPED_COLUMNS = {("channels", "tried_at"), ("channels", "failures"), ("channels", "topics")}
 # 0019: trades have a table of their own, and the reading `trades` checks each.
 KEPT_ROWS = {"records": "log != 'trades'"}
-NEW_TOPICS = {"identity", "blind", "store", "halt", "stopped"}
+NEW_TOPICS = {"identity", "blind", "store", "halt", "stopped", "breaker"}
 
 
 def as_read_now(then, now):

@@ -112,7 +112,7 @@ class _AlertList(ListPane[Alert]):
         body.part(0, len(title), None, len(detail)).prose(0, item.detail)
         last = len(title) + len(detail)
         kind = Span(f"{item.severity.name}  " if item.severity else "", ink if loud else inks.LABEL)
-        body.line(last, kind, _standing(item, scene))
+        body.part(width=body.width - len(item.id) - 1).line(last, kind, _standing(item, scene))
         body.line(last, label(item.id), align="right")
         for y, line in enumerate(self._note(item), last + 1):
             body.line(y, Span(line, inks.GOLD))

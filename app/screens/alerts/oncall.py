@@ -116,18 +116,18 @@ class OnCallList(ListPane[Arrangement]):
         name, below = Span(f"{name_of(item.golem, scene)}  ", inks.BONE, BOLD), canvas.part(2)
         if isinstance(item, Escalation):
             canvas.line(0, Span("↑ ", inks.WARNING), name, Span(f"escalates to {item.to}", inks.BRIGHT))
-            below.line(
-                1, label(f"when a critical alert is unacknowledged for {words.duration(item.seconds)}")
-            )
+            below.line(1, label(f"after {words.duration(item.seconds)} of an unanswered critical alert"))
             return
         running = item.covers(scene.now)
         span = f"{_when(item.starts_at, scene)} to {_when(item.ends_at, scene)}"
         left = (
             f"ends in {scene.until(item.ends_at)}" if running else f"starts in {scene.until(item.starts_at)}"
         )
-        what = Span("in maintenance", inks.COOL) if running else Span("maintenance planned", inks.BRIGHT)
+        what = Span("in maintenance", inks.COOL) if running else Span("window planned", inks.BRIGHT)
         canvas.line(0, label(left), align="right")
-        canvas.line(0, Span("◐ " if running else "○ ", inks.COOL), name, what)
+        canvas.part(width=canvas.width - len(left) - 1).line(
+            0, Span("◐ " if running else "○ ", inks.COOL), name, what
+        )
         below.line(1, label(f"{span}, by {item.by}"), Span(f"  {item.note}", inks.TEXT))
 
     def item_keys(self, item: Arrangement, scene: Scene) -> Sequence[KeyBinding]:

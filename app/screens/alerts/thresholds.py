@@ -1,6 +1,7 @@
 """The thresholds, and the form that sets one on a Golem or a position."""
 
 from collections.abc import Iterator, Sequence
+from typing import Final
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
@@ -17,6 +18,8 @@ from golem.alerts import Metric, RemoveThreshold, Rule, SetThreshold, Threshold,
 from golem.extension.soma import Holdings, Portfolio
 from golem.roles import Role
 from golem.view import LinkStatus
+
+ROOMY_WIDTH: Final = 60
 
 
 def set_alert(scene: Scene, position: str | None = None, held: Holdings | None = None) -> None:
@@ -109,14 +112,15 @@ class ThresholdList(ListPane[Threshold]):
     item_gap = 1
 
     def draw_item(self, canvas: Canvas, item: Threshold, scene: Scene) -> None:
-        canvas.line(0, label(item.audience), align="right")
         canvas.line(
             0,
             Span(f"{name_of(item.golem, scene)}  ", inks.BONE, BOLD),
             Span(str(item.rule.in_unit_of(scene.view_of(item.golem).state)), inks.BRIGHT),
         )
-        canvas.line(1, *_now(item, scene))
-        canvas.line(1, label(f"{'critical' if item.rule.critical else 'warning'}  {item.id}"), align="right")
+        audience = item.audience if canvas.width >= ROOMY_WIDTH else "private" if item.user_id else "team"
+        aside = f"{audience}  {'critical' if item.rule.critical else 'warning'}  {item.id}"
+        canvas.part(width=canvas.width - len(aside) - 1).line(1, *_now(item, scene))
+        canvas.line(1, label(aside), align="right")
 
     def items(self, scene: Scene) -> Sequence[Threshold]:
         return scene.alert_setup.thresholds

@@ -3,7 +3,6 @@ from msgspec.structs import asdict
 
 from golem.alerts import Severity, Topic
 from golem.state import (
-    Control,
     Death,
     Economic,
     GolemState,
@@ -16,6 +15,7 @@ from golem.state import (
     Trade,
     Vitality,
 )
+from golem.state.parts import Control
 from golem.view import GolemView, Link, LinkStatus, Trading
 from service.alerts.conditions import conditions
 from service.alerts.debounce import AlertDebouncer
