@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FREQTRADE_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bardo-ci/freqtrade
+FIREFOX_DRIVER := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bardo-ci/playwright-firefox
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test suite test-slow test-freqtrade pictures lint format lock
+.PHONY: install demo test suite test-slow test-firefox test-freqtrade pictures lint format lock
 
 install: .venv/.installed
 
@@ -37,6 +38,11 @@ suite: .venv/.dev
 # Drills against real processes, databases and browsers.
 test-slow: .venv/.dev
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --ignore tests/real_freqtrade -m slow $(PYTEST_FLAGS)
+
+# The web door's browser tests again, in Firefox. Playwright 1.66 sends a command that Firefox ESR lacks.
+test-firefox: .venv/.dev
+	test -d $(FIREFOX_DRIVER)/playwright || $(BIN)/pip install --quiet --target $(FIREFOX_DRIVER) playwright==1.64.1
+	PYTHONPATH=$(FIREFOX_DRIVER) TEST_BROWSER=firefox $(BIN)/pytest --numprocesses 2 tests/service/doors/web -m slow $(PYTEST_FLAGS)
 
 # Against real freqtrade, in an environment of its own (800 MB). These tests mostly wait, so three run at once.
 test-freqtrade: .venv/.dev

@@ -5,13 +5,17 @@ A module that uses the `browser` fixture sets `pytestmark = pytest.mark.asyncio(
 
 import asyncio
 import os
+import re
 import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
+
+from tests.support.waiting import until
 
 PATIENCE_MS = 60_000
 QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
@@ -27,6 +31,12 @@ QUIET_FIREFOX = {
     "media.gmp-manager.updateEnabled": False,
     "extensions.systemAddon.update.enabled": False,
 }
+OPEN_CLIPBOARD = {"dom.events.testing.asyncClipboard": True}
+CLIPBOARD = [] if IN_FIREFOX else ["clipboard-read", "clipboard-write"]  # a tab's permissions
+COARSE_POINTER = {"ui.primaryPointerCapabilities": 1, "ui.allPointerCapabilities": 1}
+FINE_POINTER = dict.fromkeys(COARSE_POINTER, 6)
+# Firefox tells these as errors: the style that Playwright adds for a screenshot, and a server that is down.
+NO_FAULT = re.compile("sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT|establish a connection to the server")
 SCREEN = """() => window.terminal ? Array.from({length: terminal.rows},
     (_, y) => terminal.buffer.active.getLine(y).translateToString()).join("\\n") : "" """
 # Headless Chromium has no desktop to notify, no speakers, and no tab that is not in front.
@@ -52,20 +62,27 @@ async def chromium():
 
 
 @asynccontextmanager
-async def firefox():
+async def firefox(*, touched=False):
     """The stock program, over WebDriver BiDi. It ends rather than dial anything but this machine."""
     if (program := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
         pytest.skip("Firefox is not installed")
-    async with async_playwright() as playwright:
-        yield await playwright.firefox.launch(
-            channel="moz-firefox",
-            executable_path=program,
-            firefox_user_prefs=QUIET_FIREFOX,
-            env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
-        )
+    pointer = COARSE_POINTER if touched else FINE_POINTER
+    with TemporaryDirectory() as downloads:
+        async with async_playwright() as playwright:
+            running = await playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=program,
+                firefox_user_prefs=QUIET_FIREFOX | OPEN_CLIPBOARD | pointer,
+                env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
+                downloads_path=downloads,
+            )
+            running.downloads = Path(downloads)
+            yield running
 
 
-launched = firefox if IN_FIREFOX else chromium
+def launched(*, touched=False):
+    """Firefox must be told at its start that it is a phone's; Chromium is told for each tab."""
+    return firefox(touched=touched) if IN_FIREFOX else chromium()
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -80,7 +97,7 @@ class Page:
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("websocket", lambda websocket: self.requests.append(websocket.url))
-        page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        page.on("pageerror", lambda error: NO_FAULT.search(str(error)) or self.complaints.append(str(error)))
         page.on("console", lambda said: "Content Security" in said.text and self.complaints.append(said.text))
 
     async def until(self, condition, script=SCREEN):
@@ -107,6 +124,30 @@ class Page:
     async def command(self, line):
         await self.keys.type(f":{line}\n")
 
+    async def compose(self, text):
+        """Enter text as an input method does. In Firefox, Playwright's own way makes no true event."""
+        if IN_FIREFOX:
+            await self.page.evaluate("(text) => document.execCommand('insertText', false, text)", text)
+        else:
+            await self.keys.insert_text(text)
+
+    async def type(self, text):
+        """Type text, composing what no key of a US keyboard has."""
+        for character in text:
+            await (self.keys.type if character.isascii() else self.compose)(character)
+
+    async def download(self, command):
+        """Run a command. Gives the name and the text of the file that it downloads."""
+        if IN_FIREFOX:  # its driver does not tell of a blob's
+            await self.command(command)
+            folder = self.page.context.browser.downloads
+            (path,) = await until(lambda: [one for one in folder.glob("*.txt") if one.stat().st_size])
+            return path.name, path.read_text()
+        async with self.page.expect_download() as downloading:
+            await self.command(command)
+        download = await downloading.value
+        return download.suggested_filename, (await download.path()).read_text()
+
     async def keep(self, name):
         if folder := os.environ.get("BARDO_TEST_PICTURES"):
             await asyncio.sleep(1)
@@ -121,4 +162,4 @@ async def tab(browser, **options):
         await context.add_init_script(STAND_INS)
         page = Page(await context.new_page())
         yield page
-        assert page.complaints == []
+        assert page.complaints == [], page.complaints

@@ -1,18 +1,35 @@
-"""A phone-sized browser that is touched, not clicked."""
+"""A phone-sized browser that is touched. Firefox is clicked instead: its driver has no touch."""
 
 from contextlib import asynccontextmanager
 
+import pytest_asyncio
 from playwright.async_api import expect
 
-from tests.support.browser import tab
+from tests.support.browser import IN_FIREFOX, launched, tab
 
 PHONE = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
 THUMB = 44  # CSS pixels, each way
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def phone_browser():
+    async with launched(touched=True) as running:
+        yield running
+
+
+async def tap_at(phone, x, y):
+    await (phone.page.mouse.click if IN_FIREFOX else phone.page.touchscreen.tap)(x, y)
+
+
 async def choose(phone, label):
     """Tap one of the buttons under the app."""
     await tap(phone.page.locator("#choices").get_by_role("button", name=label, exact=True))
+
+
+async def fits(page):
+    return await page.evaluate(
+        "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
+    ) and (await page.evaluate("innerWidth") == page.viewport_size["width"])
 
 
 async def point_at(phone, text):
@@ -31,7 +48,7 @@ async def signed_in_phone(browser, sign_in_link, **options):
     """A phone that was signed in earlier, by the link that `web` prints, and has no tab on Bardo."""
     async with tab(browser, **PHONE, **options) as phone:
         await phone.page.goto(sign_in_link)
-        await phone.page.locator("#enter").tap()
+        await tap(phone.page.locator("#enter"))
         await phone.page.wait_for_url(sign_in_link.partition("link#")[0], wait_until="commit")
         await phone.page.goto("about:blank")
         yield phone
@@ -42,7 +59,7 @@ async def tap(target):
     await expect(target).to_be_visible()
     box = await target.bounding_box()
     assert min(box["width"], box["height"]) >= THUMB, box
-    await target.tap()
+    await (target.click() if IN_FIREFOX else target.tap())
 
 
 async def acknowledge_in_two_taps(phone, link):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.alerts import SIGNING_SECRET, pass_time, receiving
 from tests.support.browser import launched
-from tests.support.phone import acknowledge_in_two_taps, signed_in_phone, tap
+from tests.support.phone import acknowledge_in_two_taps, fits, signed_in_phone, tap
 from tests.support.pool import QUICK
 from tests.support.simulator import running
 from tests.support.waiting import until
@@ -143,7 +143,10 @@ async def test_a_stranger_sees_nothing_and_a_viewer_cannot_answer(paged):
 
 @pytest.mark.slow
 async def test_a_phone_acknowledges_in_two_taps_and_halts_in_two_more(paged):
-    async with launched() as browser, signed_in_phone(browser, await paged.service.link(paged.ops)) as phone:
+    async with (
+        launched(touched=True) as browser,
+        signed_in_phone(browser, await paged.service.link(paged.ops)) as phone,
+    ):
         page = phone.page
         phone.requests.clear()
         assert "NAV" in await acknowledge_in_two_taps(phone, paged.link)
@@ -153,5 +156,5 @@ async def test_a_phone_acknowledges_in_two_taps_and_halts_in_two_more(paged):
         await tap(page.get_by_text("Yes, halt quill"))
         await page.get_by_text("accepted and confirmed").wait_for()
         await phone.keep("phone-alert-halted")
-        assert await page.evaluate("document.documentElement.scrollWidth") == 390
+        assert await fits(page)
     assert len(halts(paged.sim)) == 1

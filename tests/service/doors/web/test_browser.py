@@ -1,4 +1,4 @@
-"""Real Chromium against a real service."""
+"""A real browser against a real service."""
 
 import re
 from contextlib import asynccontextmanager
@@ -11,20 +11,23 @@ from playwright.async_api import expect
 from app.preferences import NOTE_PREFIX
 from app.screens.chamber.drone import drone_of
 from golem.dreaming import NREM, REM
-from tests.support.browser import browser, tab
+from tests.support.browser import CLIPBOARD, IN_FIREFOX, browser, tab
 from tests.support.clients import listening, program
 from tests.support.loopback import free_port
+from tests.support.phone import PHONE, phone_browser, tap
 from tests.support.pool import QUICK
 from tests.support.simulator import running
 from tests.support.waiting import until
 from tests.support.web import WebService, self_signed
 
-__all__ = ["browser"]
+__all__ = ["browser", "phone_browser"]
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 SET_HIDDEN = """(value) => { Object.defineProperty(document, "hidden", {value, configurable: true});
     document.dispatchEvent(new Event("visibilitychange")) }"""
+OVERHEAR = """window.heard = []; window.WebSocket = class extends WebSocket { constructor(url) { super(url);
+    this.addEventListener("message", ({data}) => typeof data === "string" && heard.push(data)) } }"""
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{}}
@@ -55,15 +58,14 @@ async def stage(folder, **settings):
 @pytest.mark.field(case=25)
 @pytest.mark.slow
 async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(browser, tmp_path):
-    clipboard = ["clipboard-read", "clipboard-write"]
-    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
-        page, heard = desktop.page, []
-        page.on("websocket", lambda socket: socket.on("framereceived", lambda data: heard.append(data)))
+    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=CLIPBOARD) as desktop:
+        page = desktop.page
+        await page.add_init_script(OVERHEAR)
         await page.goto(service.web.url)
         await expect(page.locator("#code")).to_have_text(re.compile("[A-Z]{4}-[A-Z]{4}"))
         await desktop.keep("sign-in")
         approved = await service.approve(ops, await page.inner_text("#code"))
-        assert approved["browser"] == "Chrome on Linux"
+        assert approved["browser"] == ("Firefox on Linux" if IN_FIREFOX else "Chrome on Linux")
         await desktop.is_live()
 
         def dots(screen):
@@ -81,11 +83,9 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
             return [..."M⠁⣿─┼╭█▁◉⌈"].map((glyph) => pen.measureText(glyph).width) }""")
         assert len(set(widths)) == 1 and widths[0] == pytest.approx(60.2, abs=0.3)
 
-        async with page.expect_download() as downloading:
-            await desktop.command("export text")
-        download = await downloading.value
-        assert re.fullmatch(r"quill-[a-z-]+\.txt", download.suggested_filename)
-        assert (await download.path()).read_text().startswith("quill (simulated)\n")
+        name, text = await desktop.download("export text")
+        assert re.fullmatch(r"quill-[a-z-]+\.txt", name)
+        assert text.startswith("quill (simulated)\n")
 
         (app,) = [one._terminal._app for one in service.web.tabs]
         shell, pace = app.shell, app._output.pace
@@ -94,7 +94,7 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
         await service.ask(ops, "session broadcast unheard")
         await desktop.sees("unheard")
-        await until(lambda: any(isinstance(data, str) and "unheard" in data for data in heard))
+        await desktop.until(lambda heard: any("unheard" in text for text in heard), "heard")
         await page.click("#notify")
         await service.ask(ops, "session broadcast back at noon")
         await desktop.until(lambda told: any("back at noon" in text for text in told), "notified")
@@ -154,17 +154,18 @@ async def test_sign_in_watch_steer_resize_lose_the_server_return_and_be_revoked(
 
 @pytest.mark.field(case=24)
 @pytest.mark.slow
-async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunnel(browser, tmp_path):
+async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunnel(
+    phone_browser, browser, tmp_path
+):
     port, (cert, key) = free_port(), self_signed(tmp_path)
     url = f"https://localhost:{port}/bardo"
     async with stage(tmp_path, web_url=url, web_proxy=["127.0.0.1"]) as (service, _, ops):
         manual = (Path(__file__).parents[4] / "docs/how-to/serve-browsers.md").read_text()
         location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace("8022", str(service.web_port))
         (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, cert=cert, key=key, location=location))
-        device = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
         async with (
             program("nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"),
-            tab(browser, ignore_https_errors=True, device_scale_factor=2, **device) as phone,
+            tab(phone_browser, ignore_https_errors=True, device_scale_factor=2, **PHONE) as phone,
         ):
             await listening(port)
             page, link = phone.page, await service.link(ops)
@@ -176,10 +177,10 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
             await phone.enter(link)
             await phone.sees("quill")
             await phone.keep("phone")
-            await page.tap("[data-key=tab]")
+            await tap(page.locator("[data-key=tab]"))
             await phone.sees("⌈ MIND ⌋")
-            await page.tap("[data-key=fn]")
-            await page.tap("[data-key='1']")
+            await tap(page.locator("[data-key=fn]"))
+            await page.click("[data-key='1']")
             await phone.sees("⌈ Help ⌋")
             await phone.keep("phone-help")
 
@@ -191,7 +192,7 @@ async def test_a_phone_behind_nginx_under_a_subpath_and_a_laptop_through_a_tunne
                 f"{url}/sign-out", data={}, headers={"Origin": "https://localhost"}
             )
             assert foreign.status == 403
-            await page.tap("#sign-out")
+            await page.click("#sign-out")
             await expect(page.locator("#asking")).to_be_visible()
             assert (await service.ask(ops, "web list"))["sessions"] == []
         assert link.partition("#")[2] not in (tmp_path / "access.log").read_text()

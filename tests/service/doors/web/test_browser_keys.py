@@ -1,4 +1,4 @@
-"""What is typed in real Chromium arrives whole or not at all, across a lost connection too."""
+"""What is typed in a real browser arrives whole or not at all, across a lost connection too."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from service.accounts.caller import Caller
 from service.accounts.golems import remove_golem
 from service.accounts.web.links import link_for
 from tests.service.doors.web.test_browser import stage
-from tests.support.browser import browser, tab  # noqa: F401
+from tests.support.browser import CLIPBOARD, browser, tab  # noqa: F401
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -43,11 +43,10 @@ async def cut_off(service, desktop, meanwhile):
 @pytest.mark.field(case=36)
 @pytest.mark.slow
 async def test_typed_composed_and_pasted_text_arrives(browser, tmp_path):  # noqa: F811
-    clipboard = ["clipboard-read", "clipboard-write"]
-    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=clipboard) as desktop:
+    async with stage(tmp_path) as (service, sim, ops), tab(browser, permissions=CLIPBOARD) as desktop:
         await enter(service, desktop, ops)
-        await desktop.keys.type("sETH 1\u30002\u00a0BTC\u200c ")
-        await desktop.keys.insert_text("山田 👩\u200d💻")
+        await desktop.type("sETH 1\u30002\u00a0BTC\u200c ")
+        await desktop.compose("山田 👩\u200d💻")
         await desktop.page.evaluate("navigator.clipboard.writeText(' 5\u202f€\\nnow')")
         await desktop.keys.press("Control+v")
         await desktop.sees("now")
