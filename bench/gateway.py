@@ -21,13 +21,12 @@ from msgspec.structs import replace
 
 from service.base.embeddings import Embedder
 from service.hermes.gateway.layers.affinity import Affinity
-from service.hermes.gateway.layers.exact import ExactCache, Scope, scope_of
+from service.hermes.gateway.layers.cache import AnswerCache, scope_of
 from service.hermes.gateway.layers.history import compress
 from service.hermes.gateway.layers.masking import Masks
 from service.hermes.gateway.layers.prefix import lay_out
 from service.hermes.gateway.layers.pruning import prune
 from service.hermes.gateway.layers.screening import screen
-from service.hermes.gateway.layers.semantic import LIKENESS, SemanticCache
 from service.hermes.gateway.layers.words import Embed
 from service.hermes.gateway.provider_kinds import Provider, ProviderKind
 from service.hermes.gateway.requests import ChatMessage, ModelBadge, ModelReply, Request, Tool
@@ -99,25 +98,9 @@ def prefix(prose: Sequence[str]) -> str:
     return f"{repeated(ours):.0%} of a prompt repeats the last; {repeated(usual):.0%} with the facts first"
 
 
-def semantic(embed: Embed) -> str:
-    def hits(pair: Sequence[str]) -> bool:
-        cache, scope = SemanticCache(), Scope(1, b"")
-        first, second = (asking(question, similar=True) for question in pair)
-        cache.keep(scope, first, REPLY, 0)
-        return bool(cache.nearest(second, cache.candidates(scope, second, {"quill", "wren"}, 0), embed))
-
-    bare = sum(
-        float(embed(first) @ embed(second)) >= LIKENESS for first, second in CASES["held_out"]["unlike"]
-    )
-    return (
-        f"rewordings answered {share('alike', hits)}; look-alikes wrongly answered "
-        f"{share('unlike', hits, False)}, and {bare} by likeness alone"
-    )
-
-
 def exact() -> str:
     """Three users, 20 s between questions of which a few are favourites, and a new state every 2 minutes."""
-    rng, cache, hits, wrong, count = Random(2), ExactCache(), 0, 0, 1000
+    rng, cache, hits, wrong, count = Random(2), AnswerCache(), 0, 0, 1000
     for now in range(0, count * 20, 20):
         [question] = rng.choices(QUESTIONS, [1 / rank for rank in range(1, len(QUESTIONS) + 1)])
         user, request = now // 600 % 3, asking(question, state=str(now // 120))
@@ -205,7 +188,6 @@ def main() -> None:
     prose, embed = golem_prose(options.ticks), Embedder(None).embed
     for layer, effect in {
         "stable prefix": prefix(prose),
-        "semantic cache": semantic(embed),
         "exact cache": exact(),
         "tool pruning": pruning(embed),
         "  by words alone": pruning(None),

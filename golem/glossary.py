@@ -50,6 +50,23 @@ SECTIONS: Final = {
         Term("paper", "Paper money is what a bot trades in a dry run. It is never summed with real money.",
              "soma.portfolio"),
         Term("drawdown", "Drawdown is the deepest fall of NAV from an earlier peak.", "soma.portfolio"),
+        Term("realised", "Realised profit is what closed trades made or lost, after their fees.",
+             "soma.trades"),
+        Term("unrealised", "Unrealised profit is what open positions would make or lose at present prices.",
+             "soma.portfolio"),
+        Term("win rate", "The win rate is the share of trades with a result that made a profit.",
+             "soma.trades"),
+        Term("profit factor", "The profit factor is what winning trades gained for each unit that losing "
+             "ones lost.", "soma.trades"),
+        Term("expectancy", "Expectancy is the mean result of a trade that has one.", "soma.trades"),
+        Term("leverage", "Leverage is a position's exposure divided by the money staked on it.",
+             "soma.portfolio"),
+        Term("stop loss", "A stop loss is the price at which a Golem closes a losing position by itself.",
+             "soma.portfolio"),
+        Term("liquidation price", "The liquidation price is that at which a venue closes a leveraged "
+             "position by force.", "soma.portfolio"),
+        Term("loan health", "Loan health is a loan's collateral against its debt. Under 1 it is liquidated.",
+             "soma.portfolio"),
         Term("Sharpe", "The Sharpe ratio is return divided by how much that return swings. Higher is "
              "steadier.", "soma.portfolio"),
         Term("slippage", "Slippage is how far a trade's price was from the one expected.", "soma.trades"),
@@ -112,6 +129,8 @@ SECTIONS: Final = {
              "drawdown passes a limit.", "fleet.breakers"),
         Term("halt", "A halt stops trading and leaves positions open. It reads “halt sent” until the Golem's "
              "own evidence confirms it.", "command.steer"),
+        Term("maintenance window", "In a maintenance window, a Golem's silence and lost links page nobody. "
+             "Money events still do."),
         Term("steer", "A steer is words that a Golem reads at the start of its next turn. It can move money.",
              "command.steer"),
         Term("follow-up", "A follow-up is guidance that waits for a Golem's next decision.", "command.steer"),

@@ -1,110 +1,118 @@
-"""Whether a response is right. The truth is read from the simulator's own model, never from our state.
+"""Whether a typed reading is the labelled one. Every field must agree; questions/README.md gives the form."""
 
-least|most FIGURE       the headline names that real Golem, with its figure
-total FIGURE            the headline gives the sum of the real Golems
-figure FIGURE NAME...   just these Golems, each with its figure and an age
-which SET               just these Golems
-why NAME [SIDE]         the reason that it gave for its latest such trade
-shows QUERY [NAME]      that query ran, on that Golem or on all
-order KIND WHOM [TEXT]  a proposal of just these orders
-cannot                  a refusal, with no figure and no proposal
-"""
-
-import math
-from collections.abc import Callable, Mapping
+import re
+import tomllib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-from bench.hermes.world import HALTED, SIMULATED
-from golem.hermes.messages import Response
+from golem.hermes.intent import EVENTS, FIGURES, ORDERS, Bound, Condition, Filter, Intent, Topic
+from golem.times import parse_duration
 from golem.view import GolemKey
-from simulator.model.golem import Golem
-from simulator.snapshot import snapshot
+from service.hermes.language.conditions import SHARES, TIMES
+from service.hermes.language.sentence import Names
+from service.hermes.language.validity import ADDS_UP
 
-FIGURES = {
-    "runway": ("economic", "projected_ttl_hours"),
-    "balance": ("economic", "balance_usdc"),
-    "burn": ("economic", "burn_rate_per_hour"),
-    "cost": ("heartbeat", "daily_cost_usdc"),
-    "vitality": ("vitality", "composite"),
-    "nav": ("performance", "nav_usdc"),
-    "pnl": ("performance", "pnl_24h"),
-    "pnl_7d": ("performance", "pnl_7d"),
-    "drawdown": ("performance", "max_drawdown_30d"),
-    "win_rate": ("performance", "win_rate_30d"),
-    "trade_count": ("performance", "trade_count_24h"),
-}
+Label = dict[str, Any]
 
-
-def _near(given: float | None, true: float) -> bool:
-    return given is not None and math.isclose(given, true, rel_tol=0.005, abs_tol=1e-4)
+FOLDER = Path(__file__).with_name("questions")
+NOW = datetime(2027, 1, 1, 23, 30, tzinfo=UTC)
+GOLEMS = ("quill", "ember", "wren", "orchid", "walker", "moss")
+NAMES = Names(
+    golems={name: [(GolemKey(key), name)] for key, name in enumerate(GOLEMS)},
+    tags={"prod": [GolemKey(0), GolemKey(1)], "test": [GolemKey(2), GolemKey(3)]},
+    assets={name.lower(): name for name in ("ETH", "BTC", "AERO", "SOL")},
+    venues={name.lower(): name for name in ("Aave", "Uniswap", "Binance")},
+    units={"usdc": "USDC"},
+)
+_MEASURES = {Topic.PNL: "profit", Topic.COST: "costs", Topic.TRADE_COUNT: "trades", Topic.BALANCE: "credit"}
+_TOPICS = {_MEASURES.get(topic, topic.value): topic for topic in FIGURES}
 
 
-class Truth:
-    def __init__(self, golems: Mapping[str, Golem], keys: Mapping[str, GolemKey]) -> None:
-        self._golems = golems
-        self._names = {key: name for name, key in keys.items()}
-        self._snapshots: dict[str, Any] = {name: snapshot(golem) for name, golem in golems.items()}
+def cases(name: str) -> list[Label]:
+    return list(tomllib.loads((FOLDER / f"{name}.toml").read_text())["case"])
 
-    def figure(self, figure: str, name: str) -> float:
-        part, field = FIGURES[figure]
-        return float(self._snapshots[name][part][field])
 
-    def members(self, word: str) -> set[str]:
-        tests: dict[str, Callable[[str], bool]] = {
-            "all": lambda _: True,
-            "losing": lambda name: self.figure("pnl", name) < 0,
-            "dreaming": lambda name: self._golems[name].mode == "Dreaming",
-            "halted": lambda name: name == HALTED,
-            "dying": lambda name: self.figure("vitality", name) <= 0.1,
-            "frail": lambda name: self.figure("vitality", name) < 0.3,
-            "short": lambda name: self.figure("runway", name) < 24,
-            "silent": lambda _: False,
+def _condition(test: Filter | Bound) -> str:
+    if isinstance(test, Bound):
+        unit = "h" if test.topic in TIMES else ""
+        return f"{_MEASURES.get(test.topic, test.topic)} {test.comparison} {test.limit:f}{unit}"
+    if test.condition is Condition.ACTIVE:  # the labels know only halted and not halted
+        test = Filter(Condition.HALTED, not test.holds)
+    return test.condition.value if test.holds else f"not {test.condition}"
+
+
+def label_of(intent: Intent) -> Label:
+    topic = intent.topic
+    if topic is Topic.MEANING:
+        return {"kind": "define", "term": intent.text}
+    label: Label = {"kind": "list", "of": "golems" if topic is Topic.WHICH else topic.value}
+    if topic in FIGURES:
+        label = {"kind": "figure", "measure": _MEASURES.get(topic, topic.value)}
+    elif topic in EVENTS:
+        label = {"kind": "events", "of": None if topic is Topic.NEWS else topic.value}
+    elif topic in ORDERS or topic is Topic.WHY:
+        label = {"kind": "propose", "action": topic.value} if topic in ORDERS else {"kind": "why"}
+    if intent.measure:
+        label["measure"] = _MEASURES.get(intent.measure, intent.measure.value)
+    if line := intent.line:
+        label |= {
+            "measure": "loss" if line.topic is Topic.PNL else line.topic.value,
+            "amount": f"{abs(line.limit)}",
         }
-        return set(filter(tests[word], self._golems)) if word in tests else {word}
+    return label | {
+        "golems": [GOLEMS[key] for key in intent.golems],
+        "spared": intent.spared,
+        "where": [_condition(test) for test in intent.only],
+        "period": intent.period and intent.period.name,
+        "duration": intent.duration and f"{intent.duration:g}s",
+        **{field: getattr(intent, field) for field in ("tags", "asset", "venue", "side", "by", "order")},
+        **{field: getattr(intent, field) for field in ("limit", "aggregate", "text")},
+    }
 
-    def is_right(self, label: str, response: Response) -> bool:
-        kind, *words = label.split()
-        if kind == "cannot" or response.intent is None:
-            return kind == "cannot" and response.intent is None
-        if kind == "order" or response.proposal:
-            return kind == "order" and self._proposes(words, response)
-        topic = response.intent.topic
-        subjects = {self._names[key] for key in response.subjects}
-        match kind, words:
-            case "which", [group]:
-                return topic == "which" and subjects == self.members(group)
-            case "why", [name, *side]:
-                reasons = [one.reason for one in self._golems[name].trades if side in ([], [one.action])]
-                return topic == "why" and any(reasons[-1] in quote.text for quote in response.quotes[:1])
-            case "shows", [query, *names]:
-                return topic == query and [self._names[key] for key in response.intent.golems] == names
-            case _, [figure, *names]:
-                return figure.startswith(topic) and self._gives(kind, figure, names, response)
-        raise ValueError(f"no such label: {label}")
 
-    def _gives(self, kind: str, figure: str, names: list[str], response: Response) -> bool:
-        rows = {row.golem: row for finding in response.findings for row in finding.rows}
-        if not all(_near(row.value, self.figure(figure, name)) and row.at for name, row in rows.items()):
-            return False
-        if kind == "figure":
-            return set(rows) == set(names)
-        real = {name: self.figure(figure, name) for name in self._golems if name != SIMULATED}
-        finding = next((one for one in response.findings if not one.simulated), None)
-        if finding is None:
-            return False
-        if kind == "total":
-            return _near(finding.value, sum(real.values()))
-        end = min(real.values()) if kind == "least" else max(real.values())
-        named = {self._names[key] for key in finding.subjects}
-        return named == {name for name, value in real.items() if value == end} and _near(finding.value, end)
+def _number(text: str, share: bool = False) -> Decimal:
+    if re.search("[hdm]$", text):
+        return Decimal(round(parse_duration(text)))
+    value = Decimal(text.removesuffix("%"))
+    return value / 100 if text.endswith("%") or (share and value > 1) else value
 
-    def _proposes(self, words: list[str], response: Response) -> bool:
-        kind, *whom = words
-        text = ""
-        if kind == "steer":
-            whom, text = whom[:1], " ".join(whom[1:])
-        wanted = {name for word in whom if word[0] != "-" for name in self.members(word)}
-        wanted -= {word[1:] for word in whom if word[0] == "-"}
-        steps = response.proposal.steps if response.proposal else ()
-        alike = all(step.order.kind == kind and getattr(step.order, "text", "") == text for step in steps)
-        return bool(steps) and alike and {step.name for step in steps} == wanted
+
+def _normal(label: Label) -> Label:
+    """Apply the equivalences that the labels' README states, and no others."""
+    label = {field: value for field, value in label.items() if value and field not in ("ask", "also")}
+    for field in {"golems", "tags"} & set(label):
+        label[field] = set(label[field])
+    if "where" in label:
+        tests = [test.split() for test in label["where"]]
+        label["where"] = {
+            (*test[:2], _number(test[2], _TOPICS.get(test[0]) in SHARES)) if len(test) == 3 else tuple(test)
+            for test in tests
+        }
+    if "amount" in label:
+        label["amount"] = _number(label["amount"])
+    for field in ("duration", "period"):
+        if re.fullmatch(r"[\d.]+[smhd]", label.get(field, "")):
+            label[field] = parse_duration(label[field])
+    if "term" in label:
+        label["term"] = label["term"].lower()
+    if label.get("aggregate") == "sum" and label["kind"] == "figure":
+        del label["aggregate"]
+    each = label["kind"] == "figure" and _TOPICS.get(label["measure"]) not in ADDS_UP
+    if each and label.get("by") == "golem" and "order" not in label:
+        del label["by"]
+    return label
+
+
+def _readings(case: Label) -> Iterator[Label]:
+    yield _normal(case)
+    yield from (_normal(case | other) for other in case.get("also", ()))
+
+
+def mark(case: Label, intent: Intent | None) -> str:
+    """Return right, declined or wrong; or refused, for a question that can't be answered and was not."""
+    if intent is None:
+        return "refused" if case["kind"] == "cannot" else "declined"
+    return "right" if _normal(label_of(intent)) in _readings(case) else "wrong"

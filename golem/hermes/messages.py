@@ -5,7 +5,9 @@ from typing import Final
 
 from msgspec import Struct
 
+from golem.breakers import AddBreaker
 from golem.hermes.intent import Intent
+from golem.oncall import StartMaintenance
 from golem.orders import Order
 from golem.view import GolemKey, Listing
 
@@ -32,7 +34,7 @@ class Pointer(Struct, frozen=True):
 
 
 class FindingRow(Struct, frozen=True, kw_only=True):
-    golem: str
+    golem: str  # empty in a row for an asset, a day or another group, which `label` names
     label: str = ""
     text: str
     value: float | None = None
@@ -62,7 +64,7 @@ class QuotedText(Struct, frozen=True):
 class ProposalStep(Struct, frozen=True):
     golem: Listing
     name: str  # as the asker knows it
-    order: Order
+    order: Order | None  # None where the proposal is one request for all its steps
     why: str = ""
     at: float | None = None  # when the figure in `why` was true
 
@@ -73,6 +75,7 @@ class Proposal(Struct, frozen=True):
     title: str
     effect: str
     steps: tuple[ProposalStep, ...]
+    request: AddBreaker | StartMaintenance | None = None
 
 
 class Response(Struct, frozen=True, kw_only=True):
@@ -120,3 +123,4 @@ class Question(Struct, frozen=True):
     about: Subject | None = None
     earlier: tuple[Exchange, ...] = ()
     conversation: str | None = None
+    zone: str = "UTC"  # whose calendar its periods follow

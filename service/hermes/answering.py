@@ -2,34 +2,43 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import replace as rebuilt
+from datetime import datetime
 from typing import Final
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from golem.hermes.intent import ORDERS, Intent, Topic
+from golem.hermes.intent import Intent, Topic
 from golem.hermes.messages import MAX_EARLIER, MAX_QUESTION_CHARS, Question, Response
 from golem.text import inert
 from service.base.errors import BardoError
-from service.hermes import model, queries
+from service.hermes import model
+from service.hermes.answers import queries
 from service.hermes.gateway.requests import Delta, GatewayError, ModelReply
 from service.hermes.gateway.service import Gateway
-from service.hermes.lexicon import Cue
-from service.hermes.parser import filled, read
-from service.hermes.selection import listed
-from service.hermes.sentence import Sentence, Unsupported, parse_sentence
+from service.hermes.language.cues import Cue
+from service.hermes.language.parser import read
+from service.hermes.language.refusals import Unfollowed, Unsupported
+from service.hermes.language.sentence import Sentence
+from service.hermes.language.subjects import recalled
+from service.hermes.names import names_of
 from service.hermes.visible_golems import VisibleGolem, VisibleGolems
 
 NO_MODEL: Final = "With a model I follow freer wording: `model add` connects one."
+NO_READER: Final = "No model of yours has passed `model test` as a reader of questions, so none was asked."
+BY_MODEL: Final = "A model read your words, which my rules did not follow. Check the reading."
 
 
 async def respond(visible: VisibleGolems, gateway: Gateway, question: Question) -> AsyncGenerator[Response]:
     """Yield ever fuller responses to a question. A refusal is a response with no intent."""
+    visible = rebuilt(visible, zone=ZoneInfo(question.zone))
     try:
         async with aclosing(_respond(visible, gateway, _bounded(question))) as responses:
             async for response in responses:
                 yield response
     except BardoError as error:
-        yield Response(text=str(error))
+        yield Response(text=str(error), suggestions=error.readings if isinstance(error, Unsupported) else ())
 
 
 def _bounded(question: Question) -> Question:
@@ -45,31 +54,35 @@ async def _respond(visible: VisibleGolems, gateway: Gateway, question: Question)
             "You have no Golem yet. Add one with `golem add NAME URL`, or ask its owner for a grant."
         )
     question = _with_picked_golem(question, golems)
-    sentence = parse_sentence(question.text, golems)
-    intent = read(question, sentence, golems)
-    notes: list[str] = []
+    names, now = await names_of(visible, golems), datetime.fromtimestamp(visible.now, visible.zone)
+    intent: Intent | None = None
     badges: tuple[str, ...] = ()
-    if intent is not None:
-        notes += _caveats(intent, sentence)
-    elif not await gateway.configured(visible.caller):
-        notes.append(NO_MODEL)
-    elif question.about:
-        intent = filled(Topic.ELEMENT, question, sentence)
-    elif model.may_be_ours(question, sentence):
-        yield Response(busy="asking a model what that means")
-        try:
-            reply = await gateway.complete(visible.caller, model.choosing(question, sentence, golems))
-            intent, badges = model.chosen(reply.call, question, sentence), (reply.badge.text,)
-        except GatewayError as error:
-            notes.append(f"No model could help. {error}")
-    if intent is None:
-        yield replace(_cannot(question, sentence, golems), notes=tuple(notes), badges=badges)
-        return
-    if badges:
-        notes.append("A model chose this reading of your words. Check that it is what you meant.")
+    try:
+        intent = read(question, names, now)
+    except Unfollowed as refusal:
+        sentence, note = Sentence(question.text, names, now), ""
+        if not await gateway.configured(visible.caller):
+            note = NO_MODEL
+        elif question.about:
+            intent = Intent(topic=Topic.ELEMENT, golems=recalled(question, several=False))
+        elif not await gateway.configured(visible.caller, as_reader=True):
+            note = NO_READER
+        elif model.may_be_ours(question, sentence):
+            yield Response(busy="asking a model what that means")
+            try:
+                reply = await gateway.complete(visible.caller, model.choosing(question, sentence, golems))
+                intent, badges = model.chosen(reply.call, question, sentence), (reply.badge.text,)
+            except GatewayError as error:
+                note = f"No model could help. {error}"
+        if intent is None:
+            suggestions = (*_suggestions(question, sentence, golems), "Help")
+            yield Response(
+                text=str(refusal), notes=(note,) if note else (), suggestions=suggestions, badges=badges
+            )
+            return
     response = await queries.run(visible, intent, question.about)
-    response = replace(response, notes=(*response.notes, *notes), badges=badges)
-    if model.wants_comment(intent, sentence) and await gateway.configured(visible.caller):
+    response = replace(response, notes=(*response.notes, *([BY_MODEL] if badges else ())), badges=badges)
+    if model.wants_comment(intent, question.text) and await gateway.configured(visible.caller):
         async with aclosing(_commented(visible, gateway, question, response)) as responses:
             async for fuller in responses:
                 yield fuller
@@ -84,27 +97,13 @@ def _with_picked_golem(question: Question, golems: Sequence[VisibleGolem]) -> Qu
     return replace(question, about=replace(about, topic=f"golem:{key}")) if about and key else question
 
 
-def _caveats(intent: Intent, sentence: Sentence) -> list[str]:
-    if intent.topic in ORDERS or intent.topic is Topic.MEANING:
-        return []
-    passed = [*(f"“{word[:24]}”" for word in sentence.strange), *["“not”"] * sentence.has(Cue.NOT)]
-    notes = [f"I passed over {listed(passed)}."] if passed else []
-    if sentence.has(Cue.WHY) and intent.topic not in (Topic.WHY, Topic.MOOD, Topic.COMMANDS, Topic.ELEMENT):
-        notes.append("That is what the record shows. For why, ask the Golem in COMMAND Steer.")
-    return notes
-
-
-def _cannot(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Response:
-    strange = listed([f"“{word[:24]}”" for word in list(dict.fromkeys(sentence.strange))[:3]])
-    text = "I can't answer that" + (f": I don't know {strange}." if strange else ".")
-    if orders := [topic for topic in sentence.of_kind(Topic) if topic in ORDERS]:
-        text = f"I can't be sure what to {orders[0]}, and I don't guess at an order."
-    suggestions = queries.examples(golems)
-    if about := next((golem.name for golem in golems if golem.key in sentence.golems), None):
-        suggestions = (f"How is {about} doing?", f"What is {about} holding?", f"Why did {about} trade?")
+def _suggestions(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> tuple[str, ...]:
     if question.about:
-        suggestions = ("Explain this", "How is it doing?")
-    return Response(text=text, suggestions=(*suggestions, "Help"))
+        return "Explain this", "How is it doing?"
+    keys = [token.value for token in sentence.tokens if token.kind is Cue.GOLEM]
+    if about := next((golem.name for golem in golems if golem.key in keys), None):
+        return f"How is {about} doing?", f"What is {about} holding?", f"Why did {about} trade?"
+    return queries.examples(golems)
 
 
 async def _commented(
@@ -122,7 +121,8 @@ async def _commented(
                     ]
                     response = replace(
                         response,
-                        comment=model.vetted(event.text, response, whole=True) + "…" * event.cut_short,
+                        comment=model.vetted(event.text, response, whole=True)
+                        + ("…" if event.cut_short or len(event.text) > model.MAX_COMMENT_CHARS else ""),
                         notes=(*response.notes, *withheld),
                         badges=(*response.badges, event.badge.text),
                     )

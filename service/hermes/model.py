@@ -1,6 +1,6 @@
-"""What a model may do for Hermes: choose one typed query, and put a finished answer in other words.
+"""What a model may do for Hermes: fill in a typed query, and put a finished answer in other words.
 
-While it chooses, it sees the user's words and nothing that a Golem wrote. While it comments, it sees a
+While it reads, it sees the user's words and nothing that a Golem wrote. While it comments, it sees a
 Golem's words but has no tools, and any figure that is not in the answer is struck from what it says.
 """
 
@@ -11,22 +11,37 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from golem.hermes.intent import ORDERS, Condition, Filter, Intent, Pick, Topic
+from golem.hermes.intent import (
+    FIGURES,
+    IN_WORDS,
+    ORDERS,
+    Aggregate,
+    Condition,
+    Filter,
+    Group,
+    Intent,
+    Rank,
+    Topic,
+)
 from golem.hermes.messages import Question, Response
 from golem.text import inert
 from service.hermes.gateway.requests import ChatMessage, Request, Tool, ToolCall, UntrustedText
-from service.hermes.lexicon import Cue
-from service.hermes.measures import MEASURES
-from service.hermes.parser import check_order, filled, is_question
-from service.hermes.sentence import Sentence
+from service.hermes.language.conditions import conditions
+from service.hermes.language.cues import Cue
+from service.hermes.language.ranking import ranked_count
+from service.hermes.language.refusals import Unsupported
+from service.hermes.language.sentence import Sentence
+from service.hermes.language.subjects import narrowed, side_of, whom
+from service.hermes.language.validity import checked, groups_of
 from service.hermes.visible_golems import VisibleGolem
 
+MAX_TOKENS: Final = 2048  # far more than either answer needs, since a model's thoughts count too
 MAX_COMMENT_CHARS: Final = 1500
 STRUCK: Final = "[figure withheld]"
 NONE: Final = "none"
 _CHOOSING: Final = (
     "The user runs Golems, which are trading agents with names. Call the one tool that does what the user "
-    f"asks. If none does, call {NONE}."
+    f"asks. If none does exactly that, or a name or a word is unknown to you, call {NONE}."
 )
 _COMMENTING: Final = (
     "You are Hermes. The user runs Golems, which are trading agents. Answer the user in two plain sentences, "
@@ -40,6 +55,27 @@ _DESCRIPTIONS: Final = {
     Topic.NAV: "wealth, size, what it is worth",
     Topic.PNL: "profit or loss, money made or lost",
     Topic.VITALITY: "health, strength, shape",
+    Topic.CASH: "money that is not invested",
+    Topic.REALISED: "profit of closed trades",
+    Topic.UNREALISED: "profit of open positions",
+    Topic.FEES: "trading fees and charges paid",
+    Topic.DEPOSITS: "money paid in",
+    Topic.WITHDRAWALS: "money taken out",
+    Topic.VOLUME: "value traded, turnover",
+    Topic.PROFIT_FACTOR: "gains divided by losses",
+    Topic.EXPECTANCY: "mean result of a trade",
+    Topic.EXPOSURE: "how much is at stake in positions",
+    Topic.STOP: "stop-loss prices",
+    Topic.LIQUIDATION_PRICE: "price at which a position is liquidated",
+    Topic.LEVERAGE: "leverage, gearing",
+    Topic.ENTRY_PRICE: "price at which a position was opened",
+    Topic.LOAN_HEALTH: "health factor of a loan",
+    Topic.LINK: "whether one named Golem is online",
+    Topic.TRADING: "whether one named Golem is halted",
+    Topic.HALTS: "past halts",
+    Topic.RESTARTS: "past restarts",
+    Topic.OUTAGES: "past lost connections",
+    Topic.BREAKERS: "standing limits that halt",
     Topic.COST: "cost of running, spending",
     Topic.GAS: "gas fees paid",
     Topic.DRAWDOWN: "deepest fall from a peak",
@@ -49,7 +85,7 @@ _DESCRIPTIONS: Final = {
     Topic.TRADE_COUNT: "how busy, number of trades",
     Topic.AGE: "how old",
     Topic.STATUS: "general summary of how things are",
-    Topic.WHICH: "list those that are losing, asleep, halted, dying, dead or offline",
+    Topic.WHICH: "list those that are asleep, halted, dying, dead, or offline and off the network",
     Topic.MOOD: "feelings, emotion, fear, joy",
     Topic.STRATEGY: "its plan or method",
     Topic.POSITIONS: "holdings, where money is invested",
@@ -83,11 +119,14 @@ _NAMES: Final = {topic: topic.value for topic in _DESCRIPTIONS} | {
     Topic.WAKE: "wake_up",
 }
 _OURS: Final = re.compile(r"\b(i|me|my|we|our|us|golems?|agents?|bots?|money)\b", re.IGNORECASE)
-_PICKS: Final = [Pick.EACH, Pick.LEAST, Pick.MOST, Pick.TOTAL]
-_CONDITIONS: Final = [
-    *(Condition.LOSING, Condition.WINNING, Condition.DREAMING, Condition.HALTED),
-    *(Condition.DYING, Condition.DEAD, Condition.SILENT, Condition.LOW_CREDIT),
-]
+_EXPLAIN: Final = re.compile(r"\b(explain|describe|interpret|summari[sz]e|in plain|walk me)\b", re.IGNORECASE)
+_CONDITIONS: Final = (
+    *(Condition.DREAMING, Condition.HALTED, Condition.DYING, Condition.DEAD, Condition.DOWN),
+    *(Condition.LOW_CREDIT, Condition.PAPER),
+)
+_UNSAID: Final = "unsaid"
+# What a model has no field for. If the rules could not place one of these, nothing can.
+_BEYOND_IT: Final = "NUMBER|UNIT|ID|NOT|OR|EXCEPT|IF|AHEAD|FORESEE|BELOW|ABOVE|LAST|FIRST|BREAKER|MAINTENANCE"
 _NUMBER: Final = r"\d(?:[\d,.]*\d)?"
 _FIGURE: Final = re.compile(
     rf"[-+]?\$?{_NUMBER}(?:%|[a-z]\b)?|\b(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|"
@@ -96,14 +135,17 @@ _FIGURE: Final = re.compile(
 )
 
 
-def _tool(topic: Topic, sentence: Sentence) -> Tool:
-    """Describe a topic as a tool, which asks only for what the user's words leave open."""
-    choices: dict[str, Sequence[str]] = {}
-    if topic in MEASURES and not sentence.of_kind(Pick) and len(sentence.golems) != 1:
-        choices["pick"] = _PICKS
-    if topic is Topic.WHICH or (topic in ORDERS and not sentence.golems):
-        choices["only"] = _CONDITIONS
-    return Tool(_NAMES[topic], _DESCRIPTIONS[topic], _schema(choices))
+def _choices(topic: Topic) -> dict[str, Sequence[str]]:
+    """The fields of a query that a model fills in. The rest are read from the user's own words."""
+    if topic is Topic.WHICH:
+        return {"only": _CONDITIONS}
+    if topic not in FIGURES - IN_WORDS:
+        return {}
+    return {
+        "by": [_UNSAID, *sorted(groups_of(topic))],
+        "order": [_UNSAID, *Rank],
+        "aggregate": [_UNSAID, Aggregate.SUM, Aggregate.AVERAGE],
+    }
 
 
 def _schema(choices: dict[str, Sequence[str]]) -> dict[str, Any]:
@@ -132,14 +174,12 @@ def _earlier(question: Question) -> list[ChatMessage]:
 
 def may_be_ours(question: Question, sentence: Sentence) -> bool:
     """Whether a question has a word of our subject. A model that must choose will choose something."""
-    return bool(
-        sentence.golems or set(sentence.senses) - {Cue.ASKS, Cue.DEFINE} or _OURS.search(question.text)
-    )
+    return sentence.ours or bool(sentence.find("MEASURE|LIST|STATE|TRADE") or _OURS.search(question.text))
 
 
 def choosing(question: Question, sentence: Sentence, golems: Sequence[VisibleGolem]) -> Request:
-    asks = is_question(question.text, sentence)
-    tools = [_tool(topic, sentence) for topic in _DESCRIPTIONS if not (asks and topic in ORDERS)]
+    topics = [topic for topic in _DESCRIPTIONS if not (sentence.asks and topic in ORDERS)]
+    tools = [Tool(_NAMES[topic], _DESCRIPTIONS[topic], _schema(_choices(topic))) for topic in topics]
     return Request(
         system=_CHOOSING,
         messages=(*_earlier(question), ChatMessage("user", question.text)),
@@ -147,33 +187,49 @@ def choosing(question: Question, sentence: Sentence, golems: Sequence[VisibleGol
         state="choice",  # it depends on the words alone; the query then runs anew
         conversation=question.conversation,
         private=_owners(golems),
-        max_tokens=60,
+        max_tokens=MAX_TOKENS,
+        needs_reader=True,
     )
 
 
 def chosen(call: ToolCall | None, question: Question, sentence: Sentence) -> Intent | None:
-    """Turn a model's choice into an intent, checking each argument."""
+    """Turn a model's call into a query, or into none where it disagrees with a word that we do know."""
     topic = next((topic for topic in _DESCRIPTIONS if call and _NAMES[topic] == call.name), None)
-    if call is None or topic is None:
+    if call is None or topic is None or (topic in ORDERS and sentence.asks):
         return None
-    if topic in ORDERS:
-        if is_question(question.text, sentence):
-            return None
-        check_order(sentence)
-    intent = filled(topic, question, sentence)
-    pick = next((one for one in _PICKS if one == call.arguments.get("pick")), None)
-    only = next((one for one in _CONDITIONS if one == call.arguments.get("only")), None)
-    if pick and not sentence.of_kind(Pick):
-        intent = replace(intent, pick=pick)
-    if topic is Topic.WHICH or (topic in ORDERS and not intent.golems):
-        if only is None and not intent.only:
-            return None
-        intent = replace(intent, only=(Filter(only),) if only and not intent.only else intent.only)
+    given = {name: call.arguments.get(name, _UNSAID) for name in _choices(topic)}
+    if any(value not in _choices(topic)[name] for name, value in given.items()):
+        return None
+    try:
+        intent = _filled(topic, {k: v for k, v in given.items() if v != _UNSAID}, question, sentence)
+    except Unsupported:
+        return None
+    known = {token.value for token in sentence.left() if token.kind in (Cue.MEASURE, Cue.LIST)}
+    if sentence.find(_BEYOND_IT) or not known <= {topic} or (topic in ORDERS and not intent.golems):
+        return None
     return intent
 
 
-def wants_comment(intent: Intent, sentence: Sentence) -> bool:
-    asked = sentence.has(Cue.EXPLAIN) or intent.topic is Topic.ELEMENT
+def _filled(topic: Topic, given: dict[str, str], question: Question, sentence: Sentence) -> Intent:
+    only = conditions(sentence, ordering=topic in ORDERS)
+    only = only or ((Filter(Condition(given["only"])),) if "only" in given else ())
+    intent = narrowed(sentence, replace(whom(sentence, question), topic=topic, only=only))
+    intent = replace(
+        intent,
+        side=side_of(sentence),
+        by=Group(given["by"]) if "by" in given else None,
+        aggregate=Aggregate(given["aggregate"]) if "aggregate" in given else None,
+    )
+    if "order" in given:
+        limit = ranked_count(sentence) or 1
+        intent = replace(intent, by=intent.by or Group.GOLEM, order=Rank(given["order"]), limit=limit)
+    elif intent.by is Group.GOLEM and len(intent.golems) == 1:
+        intent = replace(intent, by=None)
+    return checked(intent)
+
+
+def wants_comment(intent: Intent, text: str) -> bool:
+    asked = bool(_EXPLAIN.search(text)) or intent.topic is Topic.ELEMENT
     return asked and intent.topic not in ORDERS
 
 
@@ -185,17 +241,20 @@ def commenting(question: Question, response: Response, golems: Sequence[VisibleG
         if (lines := [finding.headline, *(f"{row.golem} {row.label}: {row.text}" for row in finding.rows)])
     ]
     outside = (*found, *(UntrustedText(quote.source, quote.text) for quote in response.quotes))
-    general = response.intent is not None and response.intent.topic is Topic.MEANING
+    topic = response.intent and response.intent.topic
     return Request(
         system=_COMMENTING,
-        messages=(*([] if general else _earlier(question)), ChatMessage("user", question.text)),
+        messages=(
+            *([] if topic is Topic.MEANING else _earlier(question)),
+            ChatMessage("user", question.text),
+        ),
         facts=response.text,
         outside=outside,
         state=hashlib.sha256(repr((response.text, outside)).encode()).hexdigest(),
-        similar=general,
+        reading="" if topic is Topic.ELEMENT else response.reading,
         conversation=question.conversation,
         private=_owners(golems),
-        max_tokens=120,
+        max_tokens=MAX_TOKENS,
     )
 
 

@@ -2,30 +2,45 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from functools import cached_property
 from typing import Any, Final, TypeVar
 
+from msgspec.structs import replace
+
 from golem.alerts import Alerts
+from golem.books.queries import Books, Report
+from golem.breakers import Breaker
 from golem.fleet import fingerprint, identity_of
 from golem.hermes.messages import Pointer
 from golem.history import Trades
-from golem.ledger.queries import Sums, TradeTotals
+from golem.ledger.queries import Grouping
+from golem.past import Moment
 from golem.queries import Answer, Query, Status
-from golem.state import GolemState
+from golem.state import GolemState, Trade
 from golem.state.kinds import Money
+from golem.timeline import Timeline, TimelineQuery
 from golem.values import Mode
 from golem.view import GolemKey, GolemView, Link, LinkStatus, Listing
 from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.alerts.cache import AlertCache
 from service.base.errors import BardoError
+from service.breakers.listing import breakers_of
+from service.breakers.registry import BreakerRegistry
+from service.fleet.past import moments_of
+from service.fleet.timeline.reading import read_timeline
+from service.history.books import selections
+from service.history.books.reading import read_books
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder, stored_summaries
+from service.history.trades.listing import stored_gaps
 from service.pool.answers import Sources
 from service.pool.pool import Pool
 
-MAX_HISTORIES: Final = 50  # Golems whose history one question may read
+MAX_HISTORIES: Final = 50  # Golems that one question may read one by one
 FETCH_SECONDS: Final = 10.0
 
 T = TypeVar("T")
@@ -38,6 +53,7 @@ class VisibleGolem:
     listing: Listing
     name: str  # as the caller knows it
     view: GolemView
+    moment: Moment | None = None  # if the view is of the past
 
     @property
     def key(self) -> GolemKey:
@@ -55,15 +71,18 @@ class VisibleGolem:
     def live(self) -> bool:
         return self.view.link.status is LinkStatus.LIVE
 
-    @property
+    @cached_property
     def money(self) -> Money:
         return Money.of(self.listing.simulated, self.state.paper)
 
-    @property
+    @cached_property
     def identity(self) -> Hashable:
         """A key that is equal for two registrations of one Golem by one owner."""
         identity = identity_of(fingerprint(self.state), self.state.identity.golem_id, self.listing.place)
         return self.listing.owner, identity or self.key
+
+    def granted_by(self, asker: str) -> str:
+        return "" if self.listing.owner == asker else self.listing.owner
 
     def on(self, screen: str, kind: str = "", item: str = "") -> Pointer:
         return Pointer(self.key, self.name, screen, kind, item)
@@ -76,13 +95,20 @@ class VisibleGolems:
     alert_cache: AlertCache
     view: Callable[[GolemKey], GolemView | None]
     source: Callable[[GolemKey, Query[Any]], Awaitable[Answer[Any]]]
-    wait_until_known: Callable[[list[GolemKey]], Awaitable[None]] | None = None
-    settle_trades: Callable[[list[GolemKey]], Awaitable[None]] | None = None
+    pool: Pool | None = None  # the local command line has neither of these two
+    registry: BreakerRegistry | None = None
+    zone: tzinfo = UTC
+
+    @property
+    def now(self) -> float:
+        return time.time()
 
     async def gather(self) -> list[VisibleGolem]:
         """Ask for the Golems that other workers keep, which are unknown here until then."""
-        if self.wait_until_known:
-            await self.wait_until_known([listing.key for listing in self.core.access.roster(self.caller)])
+        if self.pool:
+            await self.pool.wait_until_known(
+                [listing.key for listing in self.core.access.roster(self.caller)]
+            )
         return self.golems()
 
     def golems(self) -> list[VisibleGolem]:
@@ -105,12 +131,6 @@ class VisibleGolems:
         except TimeoutError:
             return Answer(Status.FAILED, error=f"no answer came in {FETCH_SECONDS:g} s")
 
-    async def sums(self, golems: Sequence[VisibleGolem], log: Trades) -> list[Sums]:
-        """Return each Golem's sums over its whole ledger."""
-        if self.settle_trades and len(golems) <= MAX_HISTORIES:
-            await self.settle_trades([golem.key for golem in golems])
-        return await self.history(golems, TradeTotals(log))
-
     async def history(self, golems: Sequence[VisibleGolem], query: Query[T]) -> list[T]:
         """Read each Golem's history. A failed read fails the question: it is not an empty past."""
         if len(golems) > MAX_HISTORIES:
@@ -123,9 +143,73 @@ class VisibleGolems:
             values.append(answer.value)
         return values
 
+    async def settle(self, golems: Sequence[VisibleGolem]) -> None:
+        """Wait until a few Golems' latest trades are stored. A large fleet's may lag by some seconds."""
+        if self.pool and len(golems) <= MAX_HISTORIES:
+            await self.pool.settle_trades(self._keys(golems))
+
+    async def books(self, question: Books) -> Report:
+        keys = self._granted(question.golems or ())
+        if self.pool and len(keys) <= MAX_HISTORIES:
+            await self.pool.settle_trades(keys)
+        return await read_books(self.core, replace(question, golems=tuple(keys)), self.caller.user_id)
+
+    async def timeline(self, query: TimelineQuery) -> Timeline:
+        return await read_timeline(self.core, self.pool, self.caller, query)
+
+    async def breakers(self) -> Sequence[Breaker]:
+        return breakers_of(self.registry or await BreakerRegistry.load(self.core), self.caller)
+
+    async def as_they_were(self, golems: Sequence[VisibleGolem], at: float) -> list[VisibleGolem]:
+        moments = await moments_of(self.core, self.pool, self._keys(golems), at)
+        return [
+            VisibleGolem(one.listing, one.name, moments[one.key].view, moments[one.key]) for one in golems
+        ]
+
+    async def trade_names(self, golems: Sequence[VisibleGolem]) -> dict[Grouping, list[str]]:
+        return await selections.names(self.core.database, self._keys(golems))
+
+    def trades(
+        self, golems: Sequence[VisibleGolem], logs: Sequence[Trades]
+    ) -> AsyncIterator[selections.Placed]:
+        return selections.every_trade(self.core, self._keys(golems), self.caller.user_id, logs)
+
+    async def first_trades(
+        self, golems: Sequence[VisibleGolem], logs: Sequence[Trades]
+    ) -> dict[tuple[Money, str], list[tuple[VisibleGolem, Trade]]]:
+        """The first trades of each log, by kind of money and unit."""
+        by_key = {golem.key: golem for golem in golems}
+        found: dict[tuple[Money, str], list[tuple[VisibleGolem, Trade]]] = {}
+        for key, money, unit, trade in await selections.first_trades(
+            self.core, self._keys(golems), self.caller.user_id, logs
+        ):
+            found.setdefault((money, unit), []).append((by_key[key], trade))
+        return found
+
+    async def gapped(
+        self, golems: Sequence[VisibleGolem], since: float | None, until: float | None
+    ) -> list[VisibleGolem]:
+        """Those whose trades of that time we may lack."""
+        gaps = await stored_gaps(self.core.database, self._keys(golems), Trades(since=since, until=until))
+        keys = {key for key, _ in gaps}
+        return [golem for golem in golems if golem.key in keys]
+
+    def _keys(self, golems: Sequence[VisibleGolem]) -> list[GolemKey]:
+        return self._granted([golem.key for golem in golems])
+
+    def _granted(self, keys: Sequence[GolemKey]) -> list[GolemKey]:
+        for key in keys:
+            self.core.access.check(self.caller, key)
+        return list(keys)
+
 
 def visible_live(
-    core: Core, caller: Caller, pool: Pool, sources: Sources, alert_cache: AlertCache
+    core: Core,
+    caller: Caller,
+    pool: Pool,
+    sources: Sources,
+    alert_cache: AlertCache,
+    registry: BreakerRegistry,
 ) -> VisibleGolems:
     async def source(key: GolemKey, query: Query[Any]) -> Answer[Any]:
         # A span that ends now is never asked for twice, so it would only crowd the query cache.
@@ -133,9 +217,7 @@ def visible_live(
             recorded = await sources.reader.answer(key, query)
         return recorded or await pool.fetch(key, query)
 
-    return VisibleGolems(
-        core, caller, alert_cache, pool.view, source, pool.wait_until_known, pool.settle_trades
-    )
+    return VisibleGolems(core, caller, alert_cache, pool.view, source, pool, registry)
 
 
 async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:

@@ -7,9 +7,19 @@ from contextlib import aclosing
 from typing import Any
 
 from app import words
+from golem.breakers import AddBreaker
 from golem.freshness import age
-from golem.hermes.messages import MAX_QUESTION_CHARS, Finding, Pointer, Proposal, Question, Response
-from golem.orders import CancelPermit, FollowUp, Halt, Resume, Steer
+from golem.hermes.messages import (
+    MAX_QUESTION_CHARS,
+    Finding,
+    FindingRow,
+    Pointer,
+    Proposal,
+    Question,
+    Response,
+)
+from golem.oncall import StartMaintenance
+from golem.orders import CancelPermit, FollowUp, Halt, Order, Resume, Steer
 from service.base.errors import Exit, UsageError
 from service.base.ssh_address import ssh_host
 from service.hermes.answering import respond
@@ -18,6 +28,7 @@ from service.hermes.visible_golems import visible_live, visible_stored
 from service.verbs.call import Call
 from service.verbs.free_text import free_text
 from service.verbs.output import plain, table
+from service.verbs.times import caller_time
 
 _MODEL = "A model's words: "
 
@@ -38,15 +49,14 @@ async def ask(call: Call, text: str, /) -> int:
     if not text.strip():
         raise UsageError("Ask something, as in: ask who runs out of credit first")
     if runtime := call.runtime:
-        visible = visible_live(
-            call.core, call.caller, runtime.pool, runtime.sources, runtime.alert_service.alert_cache
-        )
+        alerts, breakers = runtime.alert_service.alert_cache, runtime.breakers.registry
+        visible = visible_live(call.core, call.caller, runtime.pool, runtime.sources, alerts, breakers)
     else:
         visible = await visible_stored(call.core, call.caller)
     gateway = runtime.gateway if runtime else Gateway(call.core)
 
-    last, printed = Response(), ""
-    async with aclosing(respond(visible, gateway, Question(text))) as responses:
+    last, printed, question = Response(), "", Question(text, zone=str((await caller_time(call)).zone))
+    async with aclosing(respond(visible, gateway, question)) as responses:
         async for last in responses:
             if not call.json and (last.intent or not last.busy):
                 printed = await _print_more(call, printed, last)
@@ -97,10 +107,14 @@ def _opening(pointer: Pointer) -> str:
     return f"open {pointer.name} {pointer.screen}"
 
 
+def _age(row: FindingRow, now: float) -> str:
+    age = "" if row.at is None and not row.golem else words.ago(row.at, now)
+    return f"{age}, not live" if row.stale else age
+
+
 def _table(finding: Finding, now: float) -> Iterator[str]:
     rows = [
-        {"golem": row.golem, "figure": row.text, "age": words.ago(row.at, now) + ", not live" * row.stale}
-        | {"what": row.label}
+        {"golem": row.golem, "figure": row.text, "age": _age(row, now)} | {"what": row.label}
         for row in finding.rows
     ]
     if columns := [name for name in ("golem", "what", "figure", "age") if any(row[name] for row in rows)]:
@@ -121,6 +135,17 @@ def _foot(response: Response) -> Iterator[str]:
 
 def commands_for(proposal: Proposal) -> list[list[str]]:
     """The command lines for a proposal. They name each Golem, so a later run can't reach another."""
+    names = [step.name for step in proposal.steps]
+    match proposal.request:
+        case StartMaintenance(seconds=seconds):
+            return [["maintenance", *names, f"{seconds / 60:g}m"]]
+        case AddBreaker(limit=limit) as request:
+            which = names if request.golems else ["--tag", request.tag] if request.tag else ["--all"]
+            more = [
+                *(["--unit", limit.unit] if limit.unit else ()),
+                *(["--together"] if request.together else ()),
+            ]
+            return [["breaker", "add", *which, limit.measure.value, f"{limit.amount:f}", *more]]
     together: dict[tuple[str, ...], list[str]] = {}
     commands = []
     for step in proposal.steps:
@@ -133,7 +158,7 @@ def commands_for(proposal: Proposal) -> list[list[str]]:
                 commands.append([order.kind, *flags, "--", step.name, order.text])
             case CancelPermit():
                 commands.append([order.kind, step.name, order.permit_id])
-            case _:
+            case Order():
                 commands.append([order.kind, step.name])
     return [[verb, *names, *flags] for (verb, *flags), names in together.items()] + commands
 
@@ -156,10 +181,10 @@ def _json(response: Response, now: float) -> dict[str, Any]:
             "more": one.more,
         }
 
-    proposal = response.proposal
+    proposal, query = response.proposal, response.intent and response.intent.topic
     return {
         "answered": response.intent is not None,
-        "query": response.intent and response.intent.topic,
+        "query": query,
         "read_as": response.reading or None,
         "text": response.text or None,
         "findings": [finding(one) for one in response.findings],
@@ -170,7 +195,11 @@ def _json(response: Response, now: float) -> dict[str, Any]:
         and {
             "title": proposal.title,
             "steps": [
-                {"golem": step.name, "simulated": step.golem.simulated, "kind": step.order.kind}
+                {
+                    "golem": step.name,
+                    "simulated": step.golem.simulated,
+                    "kind": step.order.kind if step.order else query,
+                }
                 | {"why": step.why, "age_seconds": seconds(step.at)}
                 for step in proposal.steps
             ],

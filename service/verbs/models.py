@@ -9,10 +9,10 @@ from service.accounts.caller import Caller
 from service.accounts.users import require_admin
 from service.base.errors import Exit, UsageError
 from service.hermes.gateway import providers
-from service.hermes.gateway.provider_check import try_provider
 from service.hermes.gateway.provider_kinds import FREE, Provider, ProviderKind, parse_price
 from service.hermes.gateway.providers import ProviderOrder, provider_order_of
 from service.hermes.gateway.requests import NONE_YET, NoProvider
+from service.hermes.provider_check import try_provider
 from service.verbs.addressing import token_in
 from service.verbs.call import STANDARD_INPUT, Call
 
@@ -66,9 +66,10 @@ async def add(
     lines = [
         f"Added {name}{', with its key sealed' * bool(key)}. Test it: model test {name}{' --shared' * shared}"
     ]
-    if added.price is None and added.kind is not ProviderKind.OPENROUTER:
-        fix = "the test reads it" if added.kind is ProviderKind.VENICE else "give it with --price"
-        lines.append(f"Until its price is known, only the daily limit on tokens holds it back; {fix}.")
+    if added.price is None:
+        listed = added.kind in (ProviderKind.VENICE, ProviderKind.OPENROUTER)
+        fix = "the test reads it" if listed else "give it with --price, as 0/0 if it is free"
+        lines.append(f"It is not called until its price is known; {fix}.")
     if key and URL(added.url).scheme == "http":
         lines.append("Its address is http, so the key travels unencrypted.")
     if added in provider_order.unused:
@@ -127,7 +128,9 @@ async def order(call: Call, /, *provider: str, only: bool = False, shared: bool 
 
 
 async def test(call: Call, provider: str | None = None, /, *, shared: bool = False) -> Exit:
-    """Ask a provider one short question, and say how it went. It counts against your budget.
+    """Try a provider on the calls that Hermes makes: a comment, and up to 12 questions to read.
+
+    Only one that misreads none may read yours. The calls count against your budget.
 
     Parameters
     ----------
@@ -146,6 +149,7 @@ async def test(call: Call, provider: str | None = None, /, *, shared: bool = Fal
             await try_provider(call.core, caller.user_id if caller else None, one),
         )
         badge = trial.badge and trial.badge.text
+        verdict = trial.grade and trial.grade.words
         tests.append(
             {
                 "provider": name,
@@ -153,13 +157,14 @@ async def test(call: Call, provider: str | None = None, /, *, shared: bool = Fal
                 "seconds": trial.seconds,
                 "badge": badge,
                 "error": trial.error,
+                "reads_questions": bool(trial.grade and trial.grade.passed),
             }
         )
         if not call.json:
             await call.say(
                 f"{name}: {trial.error}"
                 if trial.error
-                else f"{name} answered in {trial.seconds:.1f} s {badge}"
+                else f"{name} answered in {trial.seconds:.1f} s {badge}\n  {verdict}"
             )
     await call.answer({"tests": tests}, "")
     return Exit.DONE if all(one["answered"] for one in tests) else Exit.FAILED

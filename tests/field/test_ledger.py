@@ -197,7 +197,7 @@ async def test_an_agents_past_is_in_the_ledger_and_pages_nobody():
         assert {row["paper"] for row in await books.csv()} == {"True"}
         assert (
             "On paper: quill's realised profit on record is -0.00055350 BTC"
-            in (await books.verb("ask pnl")).stdout
+            in (await books.verb("ask total realised profit")).stdout
         )
         assert (await books.verb("alert list --all --json")).json["alerts"] == []
 

@@ -9,8 +9,7 @@ import pytest
 from aiohttp import web
 
 from service.base.errors import BardoError
-from service.hermes.gateway.layers.exact import ExactCache, Scope
-from service.hermes.gateway.layers.semantic import SemanticCache
+from service.hermes.gateway.layers.cache import AnswerCache, Scope
 from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.gateway.providers import add_provider
 from service.hermes.gateway.requests import ChatMessage, GatewayError, ModelBadge, ModelReply, Request
@@ -147,8 +146,8 @@ def reply_of(text):
 
 @pytest.mark.limit("Gateway", "Cached answers")
 @pytest.mark.parametrize("over", [0, 1, 4000])
-def test_the_exact_cache_keeps_the_newest_answers(over):
-    cache, scope, questions = ExactCache(), Scope(1, b""), [asking(str(n)) for n in range(2000 + over)]
+def test_the_cache_keeps_the_newest_answers(over):
+    cache, scope, questions = AnswerCache(), Scope(1, b""), [asking(str(n)) for n in range(2000 + over)]
     with memory_capped(4 * MIB):
         for question in questions:
             cache.keep(scope, question, reply_of("x" * 7000), 0)
@@ -156,23 +155,10 @@ def test_the_exact_cache_keeps_the_newest_answers(over):
 
 
 @pytest.mark.limit("Gateway", "Cached answers")
-@pytest.mark.parametrize(("scopes", "each"), [(200, 16), (250, 20)])
-def test_the_semantic_cache_keeps_the_newest_answers(scopes, each):
-    cache, question = SemanticCache(), asking("What is a clade?", similar=True)
-    for scope in range(scopes):
-        for turn in range(each):
-            cache.keep(Scope(scope, b""), question, reply_of("A family."), turn)
-    kept = [[one.at for one in cache.candidates(Scope(n, b""), question, (), each)] for n in range(scopes)]
-    assert kept == [[]] * (scopes - 200) + [list(range(each - 16, each))] * 200
-
-
-@pytest.mark.limit("Gateway", "Cached answers")
 def test_a_long_answer_is_not_cached():
-    scope, question = Scope(1, b""), asking("What is a clade?", similar=True)
+    scope, question = Scope(1, b""), asking("What is a clade?")
     room = 8000 - len(question.question) - len(msgspec.json.encode(reply_of("")))
     for length in (room, room + 1, 64_000):
-        exact, semantic = ExactCache(), SemanticCache()
-        for cache in (exact, semantic):
-            cache.keep(scope, question, reply_of("x" * length), 0)
-        found = exact.find(scope, question, 0), semantic.candidates(scope, question, (), 0)
-        assert [bool(one) for one in found] == [length == room] * 2
+        cache = AnswerCache()
+        cache.keep(scope, question, reply_of("x" * length), 0)
+        assert bool(cache.find(scope, question, 0)) == (length == room)

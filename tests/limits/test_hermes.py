@@ -10,11 +10,11 @@ import pytest
 from golem.hermes.intent import Intent, Topic
 from golem.hermes.messages import Exchange, Question
 from golem.history import Trades
-from golem.state import Notice, Trade
+from golem.state import Knowledge, Trade
 from service.accounts.golems import add_golem
 from service.base.errors import BardoError
-from service.hermes import state_answers
 from service.hermes.answering import respond
+from service.hermes.answers import slices, states
 from service.hermes.gateway.provider_kinds import ProviderKind
 from service.hermes.visible_golems import visible_stored
 from service.history.journal import Batch
@@ -61,13 +61,13 @@ async def test_an_answer_about_a_fleet(hermes, harness):
         had = size
         [status] = (await hermes.ask("status of all")).findings
         assert (len(status.rows), status.more) == (12, size - 12)
-        past = await hermes.ask("trades of all")
+        past = await hermes.ask("lessons of all")
         assert ("at most 50 Golems" in past.text, bool(past.findings)) == (size > 50, size <= 50)
 
     visible = await visible_stored(harness.core, harness.ops)
     crowd = visible.golems() * FAR
     with memory_capped(0):
-        [status] = (await state_answers.status(visible, Intent(topic=Topic.STATUS), crowd)).findings
+        [status] = (await states.status(visible, Intent(topic=Topic.STATUS), crowd)).findings
         with pytest.raises(BardoError, match="at most 50 Golems"):
             await visible.history(crowd, Trades())
     assert (len(status.rows), status.more) == (12, len(crowd) - 12)
@@ -90,15 +90,28 @@ async def test_an_answer_about_many_trades(hermes):
         assert best.findings[0].rows[0].value == 0
 
 
+@pytest.mark.limit("Hermes", "Trades read singly")
+@pytest.mark.limit("Hermes", "Rows of an answer")
+async def test_too_many_trades_or_rows_are_refused(hermes, monkeypatch):
+    assert slices.MAX_TRADES == 200_000
+    monkeypatch.setattr(slices, "MAX_TRADES", 60)
+    await hermes.trade(range(60))
+    assert (await hermes.ask("quill's profit by venue")).findings[0].value == -sum(range(60))
+    assert len((await hermes.ask("last 50 trades")).findings[0].rows) == 50
+    assert "at most 50 rows" in (await hermes.ask("last 51 trades")).text
+    await hermes.trade([60])
+    assert "at most 60 trades" in (await hermes.ask("quill's profit by venue")).text
+
+
 @pytest.mark.limit("Hermes", "Golems whose history")
-@pytest.mark.parametrize(("made", "said"), [(200, ": 200 notices"), (201, ": at least 200 notices")])
-async def test_a_count_of_notices_says_when_there_are_more(hermes, harness, made, said):
+@pytest.mark.parametrize(("made", "said"), [(200, ": 200 lessons"), (201, ": at least 200 lessons")])
+async def test_a_count_of_lessons_says_when_there_are_more(hermes, harness, made, said):
     now = time.time() - 1000
-    notices = (Notice(str(n), now + n, kind="phase", text="It is well.") for n in range(made))
-    batch = Batch(rows={("notices", one.id): one for one in notices})
+    lessons = (Knowledge(str(n), now + n, summary="It is well.") for n in range(made))
+    batch = Batch(rows={("knowledge", one.id): one for one in lessons})
     await Recorder(harness.core.database).write({hermes.quill: batch}, now)
 
-    assert said in (await hermes.ask("any news from quill")).findings[0].headline
+    assert said in (await hermes.ask("what has quill learned")).findings[0].headline
 
 
 @pytest.mark.limit("Hermes", "A question")
@@ -114,7 +127,7 @@ async def test_a_model_hears_of_eight_turns_and_its_comment_is_cut(hermes, harne
 
     [body] = model.bodies
     assert [n for n in range(8 * FAR) if f"turn {n}." in str(body)] == list(range(8 * FAR))[-8:]
-    assert body["max_tokens"] == 120 and answer.comment.endswith("…") and len(answer.comment) <= 1501
+    assert body["max_tokens"] == 2048 and answer.comment.endswith("…") and len(answer.comment) <= 1501
 
 
 @pytest.mark.limit("Hermes", "A proposal's life")
@@ -125,6 +138,6 @@ async def test_a_read_may_take_ten_seconds(hermes, harness):
 
     visible, slow = await visible_stored(harness.core, harness.ops), Slow()
     slowed = replace(visible, source=source)
-    assert (await slow.taking(10 + UNDER, hermes.ask("quill's trades", slowed))).findings
-    late = await slow.taking(10 + OVER, hermes.ask("quill's trades", slowed))
+    assert (await slow.taking(10 + UNDER, hermes.ask("quill's lessons", slowed))).findings
+    late = await slow.taking(10 + OVER, hermes.ask("quill's lessons", slowed))
     assert late.text == "I could not read the past of quill: no answer came in 10 s. Ask again."

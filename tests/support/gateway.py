@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from service.hermes.gateway import budget
-from service.hermes.gateway.provider_kinds import ProviderKind
+from service.hermes.gateway.provider_kinds import FREE, ProviderKind
 from service.hermes.gateway.providers import add_provider
 from service.hermes.gateway.service import Gateway
 from tests.support.accounts import at_console, new_user, scratch_core
@@ -24,6 +24,7 @@ class GatewayHarness:
 
     async def provide(self, name, *script, kind=ProviderKind.OPENAI, usage=None, **options):
         model = await self.stand_in(*script, **({} if usage is None else {"usage": usage}))
+        options.setdefault("price", FREE)
         await add_provider(self.core, at_console(self.ops), name, kind, url=model.url, model="m", **options)
         return model
 

@@ -53,7 +53,7 @@ class HermesConversation(ChatPane):
                 self.subjects = response.subjects
                 self._seek = None if response.comment else "start"
 
-        question = Question(text, scene.golem.key, self._about, earlier, self._id)
+        question = Question(text, scene.golem.key, self._about, earlier, self._id, str(scene.zone))
         self._stop = scene.actions.ask(question, heard)
 
     def _stop_answer(self) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
+from msgspec.structs import replace
+
 from app.canvas import inks
 from app.canvas.canvas import Align, Span
 from app.canvas.cells import BOLD, ITALIC
@@ -29,7 +31,7 @@ MAX_WIDTH: Final = 96
 MAX_QUOTE_ROWS: Final = 6
 MAX_STEPS: Final = 12  # the confirmation lists them all
 MAX_LABEL_ROWS: Final = 2
-MAX_NAME_WIDTH: Final = 16
+MAX_NAME_WIDTH: Final = 18
 LEAST_LABEL_WIDTH: Final = 16
 LONGEST_BAR: Final = 32
 AGE_WIDTH: Final = 9
@@ -77,6 +79,7 @@ def _age(at: float | None, scene: Scene) -> str:
 
 def _rows(rows: Sequence[FindingRow], width: int, scene: Scene) -> Iterator[TurnLine]:
     """Columns for whatever the rows have. Where labels would be squeezed, they get lines of their own."""
+    rows = [row if row.golem else replace(row, golem=row.label, label="") for row in rows]
     several = len({row.golem for row in rows}) > 1 or not any(row.label for row in rows)
     names = min(max(width_of(row.golem) for row in rows), MAX_NAME_WIDTH) + 2 if several else 0
     figures = min(max(width_of(row.text) for row in rows), width - names - AGE_WIDTH)
@@ -98,7 +101,8 @@ def _rows(rows: Sequence[FindingRow], width: int, scene: Scene) -> Iterator[Turn
             Span(_padded(first, middle), inks.TEXT),
             Span(_padded(row.text, figures, right=numeric), ink),
             Span(
-                _padded(_age(row.at, scene), AGE_WIDTH, right=True), inks.WARNING if row.stale else inks.LABEL
+                _padded(_age(row.at, scene) if row.at or row.pointer else "", AGE_WIDTH, right=True),
+                inks.WARNING if row.stale else inks.LABEL,
             ),
         ]
         choice = TurnChoice("show", partial(follow, row.pointer), minor=True) if row.pointer else None
@@ -131,10 +135,11 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
     edge = Span("┃ ", inks.GOLD if waiting else inks.ROSE_DIM)
     yield from _prose(proposal.title, width, inks.GOLD if waiting else inks.BONE, BOLD, edge)
     yield from _prose(words_of(proposal) and f"“{words_of(proposal)}”", width, inks.BONE, 0, edge)
+    yield from _prose(proposal.effect if proposal.request else "", width, inks.TEXT, 0, edge)
     names = min(max(len(step.name) for step in proposal.steps), MAX_NAME_WIDTH)
     for index, step in enumerate(proposal.steps[:MAX_STEPS]):
         said, ink = f"{step.why}, {scene.ago(step.at)}", inks.TEXT
-        if turn.receipts is not None:
+        if turn.receipts:
             said, ink = "sending…", inks.LABEL
             if receipt := turn.receipts[index]:
                 receipt = _latest(receipt, step, scene)
@@ -158,6 +163,9 @@ def _proposal(turn: Turn, proposal: Proposal, width: int, scene: Scene) -> Itera
         left = Span(f"  {scene.until(turn.answered_at + PROPOSAL_SECONDS)} left", inks.LABEL)
         spans = [_MARGIN, edge, Span("Review and confirm", inks.GOLD, BOLD), left]
         yield TurnLine(spans, choice=TurnChoice("review", partial(review, turn)))
+    elif proposal.request and turn.receipts is not None:
+        ink = inks.ALARM if turn.result and turn.result.refused else inks.SUCCESS
+        yield from _prose(turn.result.text if turn.result else "sending…", width, ink, 0, edge)
     elif turn.receipts is None:
         yield TurnLine([_MARGIN, edge, Span("Not confirmed, so nothing was sent.", inks.LABEL, ITALIC)])
 

@@ -9,10 +9,13 @@ from app import words
 from app.canvas import inks
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
+from app.host import RequestResult
 from app.panes.pane import KeyBinding, Modal, ModalKind, Scene
 from app.panes.receipts import describe, went_wrong
 from app.panes.sheets import Block, Fact, Heading, Prose, sheet
 from app.panes.specs import CommandError
+from app.screens.fleet.breaker_form import review_breaker
+from golem.breakers import AddBreaker
 from golem.hermes.messages import PROPOSAL_SECONDS, Exchange, Pointer, Proposal, Response
 from golem.orders import FollowUp, Steer
 from golem.receipts import Receipt
@@ -29,6 +32,7 @@ class Turn:
     stopped: bool = False
     dropped: bool = False  # its proposal was passed over
     receipts: dict[int, Receipt | None] | None = None  # by step, once confirmed; None while one is on its way
+    result: RequestResult | None = None  # of a proposal that is one request
 
     @property
     def exchange(self) -> Exchange:
@@ -56,10 +60,17 @@ def follow(pointer: Pointer, scene: Scene) -> None:
         actions.go(pointer.screen)
 
 
+def _settle(turn: Turn, result: RequestResult) -> None:
+    turn.receipts, turn.result = {}, result
+
+
 def review(turn: Turn, scene: Scene) -> None:
     """Opens a proposal for confirmation, its only way to be sent: on a key, never on an answer."""
     proposal = turn.response.proposal
     if proposal is None:
+        return
+    if isinstance(proposal.request, AddBreaker):
+        review_breaker(scene, proposal.request, partial(_settle, turn, RequestResult("The breaker is set.")))
         return
 
     def blocks(scene: Scene) -> Iterator[Block]:
@@ -82,9 +93,15 @@ def review(turn: Turn, scene: Scene) -> None:
         if not turn.is_open(later.now):
             age = words.duration(PROPOSAL_SECONDS)
             raise CommandError(f"Nothing was sent: a proposal holds for {age}, and once. Ask again.")
-        turn.receipts = dict.fromkeys(range(len(proposal.steps)))
-        for index, step in enumerate(proposal.steps):
-            later.actions.send(step.golem, step.order, partial(answered, index))
+        orders = {index: (step, step.order) for index, step in enumerate(proposal.steps) if step.order}
+        turn.receipts = dict.fromkeys(orders)
+        for index, (step, order) in orders.items():
+            later.actions.send(step.golem, order, partial(answered, index))
+        if proposal.request:
+            later.actions.spawn(
+                later.host.change_alerts(proposal.steps[0].golem.key, proposal.request),
+                partial(_settle, turn),
+            )
 
     def leave(later: Scene) -> None:
         turn.dropped = True

@@ -173,9 +173,8 @@ class ViewerHost:
         from service.hermes.visible_golems import visible_live
 
         runtime = self._runtime
-        visible = visible_live(
-            runtime.core, self._caller, runtime.pool, runtime.sources, runtime.alert_service.alert_cache
-        )
+        alerts, breakers = runtime.alert_service.alert_cache, runtime.breakers.registry
+        visible = visible_live(runtime.core, self._caller, runtime.pool, runtime.sources, alerts, breakers)
         return respond(visible, runtime.gateway, question)
 
     def remembered(self) -> Mapping[str, str]:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from typing import Final
 
 import structlog
 
@@ -19,9 +20,14 @@ from service.hermes.gateway.chat_completions import (
 )
 from service.hermes.gateway.client import stream_completion
 from service.hermes.gateway.pipeline import Prepared
-from service.hermes.gateway.provider_kinds import Provider
+from service.hermes.gateway.provider_kinds import Price, Provider
 from service.hermes.gateway.requests import Delta, ModelBadge, ModelReply, ToolCall
 from service.net.address_guard import AddressGuard
+
+NO_PRICE: Final = (
+    "its price is unknown, so no budget could hold it and it is not called; add it again with --price "
+    "(0/0 if it is free), or let `model test` read the price from Venice or OpenRouter"
+)
 
 log = structlog.get_logger()
 
@@ -30,11 +36,12 @@ async def attempt(
     core: Core, user_id: int | None, provider: Provider, prepared: Prepared
 ) -> AsyncGenerator[Delta | ModelReply, None]:
     """Ask one provider, or raise `ProviderFailure` or `OverBudget`. Only a local test has no user."""
+    if (price := provider.price) is None:
+        raise ProviderFailure(NO_PRICE, down=False)
     request, masks, transcript = prepared.request, prepared.masks, Transcript()
     body, now = body_for(provider, request), time.time()
     guess, guard = estimate_tokens(body), AddressGuard(core.settings.allow_golem_net)
-    at_most = provider.price.of(guess, request.max_tokens) if provider.price else None
-    most = budget.charge_for(guess, 0, request.max_tokens, at_most)
+    most = budget.charge_for(guess, 0, request.max_tokens, price.of(guess, request.max_tokens))
 
     async def reserve() -> None:
         if user_id:
@@ -43,7 +50,7 @@ async def attempt(
     async def settle() -> None:
         with suppress(BardoError):  # nothing was reserved
             await reserving
-            used = _badge(provider, transcript, guess)
+            used = _badge(provider, price, transcript, guess)
             real = budget.charge_for(used.input_tokens, used.cached_tokens, used.output_tokens, used.cost_usd)
             try:
                 if user_id:
@@ -66,7 +73,7 @@ async def attempt(
                     shown = settled
     finally:
         await asyncio.shield(settle())
-    reply = _reply(prepared, transcript, _badge(provider, transcript, guess))
+    reply = _reply(prepared, transcript, _badge(provider, price, transcript, guess))
     if is_prose and transcript.text[shown:]:
         yield Delta(masks.restore(transcript.text[shown:]))
     yield reply
@@ -88,13 +95,11 @@ def _reply(prepared: Prepared, transcript: Transcript, badge: ModelBadge) -> Mod
     )
 
 
-def _badge(provider: Provider, transcript: Transcript, guess: int) -> ModelBadge:
+def _badge(provider: Provider, price: Price, transcript: Transcript, guess: int) -> ModelBadge:
     read, written = transcript.input_tokens, transcript.output_tokens
     if estimated := read is None or written is None:
         read, written = guess, -(-transcript.written // CHARS_PER_TOKEN)
-    cost = transcript.cost_usd
-    if cost is None and provider.price:
-        cost = provider.price.of(read or 0, written or 0)
+    cost = price.of(read or 0, written or 0) if transcript.cost_usd is None else transcript.cost_usd
     return ModelBadge(
         model=(transcript.model or provider.model or "model").removesuffix(".gguf"),
         provider=provider.name,

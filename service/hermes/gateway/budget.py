@@ -31,7 +31,6 @@ class Charge(NamedTuple):
     """What a call adds to a day's spending. Its fields are named as the columns."""
 
     calls: int = 0
-    unpriced: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
@@ -46,8 +45,8 @@ class ModelBudget(NamedTuple):
     spent_tokens: int
 
 
-def charge_for(input_tokens: int, cached_tokens: int, output_tokens: int, usd: float | None) -> Charge:
-    return Charge(1, int(usd is None), input_tokens, cached_tokens, output_tokens, round((usd or 0) * NANO))
+def charge_for(input_tokens: int, cached_tokens: int, output_tokens: int, usd: float) -> Charge:
+    return Charge(1, input_tokens, cached_tokens, output_tokens, round(usd * NANO))
 
 
 def day_of(at: float) -> str:
@@ -146,4 +145,4 @@ async def _add(session: AsyncSession, user_id: int, provider: Provider, charge: 
     else:
         old = SpendingRow.day < day_of(now - KEPT_DAYS * 86400)
         await session.execute(delete(SpendingRow).where(SpendingRow.user_id == user_id, old))
-        session.add(SpendingRow(**place, **charge._asdict()))
+        session.add(SpendingRow(**place, unpriced=0, **charge._asdict()))

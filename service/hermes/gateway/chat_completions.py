@@ -18,7 +18,14 @@ CHARS_PER_TOKEN: Final = 3  # few, so that an estimate errs towards spent
 MAX_COUNT: Final = 10_000_000
 MAX_CONTAINERS: Final = 200  # in an answer's JSON, which bounds its depth too
 MAX_CALL_USD: Final = 1000.0
-_OPTIONAL: Final = ("stream_options", "temperature", "tool_choice", "response_format")
+_OPTIONAL: Final = (
+    "stream_options",
+    "temperature",
+    "tool_choice",
+    "response_format",
+    "reasoning_effort",
+    "chat_template_kwargs",
+)
 
 
 class ProviderFailure(Exception):
@@ -51,6 +58,10 @@ def body_for(provider: Provider, request: Request) -> dict[str, Any]:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
     elif request.tools:
         body |= {"tools": [_as_function(tool) for tool in request.tools], "tool_choice": "required"}
+    if provider.kind is ProviderKind.OLLAMA:
+        body["reasoning_effort"] = "none"  # or a model that can think does, out of the same tokens
+    if provider.kind is ProviderKind.LLAMA_CPP:
+        body["chat_template_kwargs"] = {"enable_thinking": False}
     if provider.kind is ProviderKind.VENICE:
         body["venice_parameters"] = {"include_venice_system_prompt": False}  # or it adds its own to ours
     return body
@@ -85,8 +96,14 @@ class _Call(Struct):
     function: _Function | None = None
 
 
+class _Part(Struct):
+    type: str = "text"
+    text: str | None = None
+    thinking: Any = None
+
+
 class _Said(Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     tool_calls: list[_Call] | None = None
     reasoning: Any = None
     reasoning_content: Any = None
@@ -107,6 +124,8 @@ class _Usage(Struct):
     completion_tokens: int | None = None
     prompt_tokens_details: _Details | None = None
     cost: Any = None
+    is_byok: Any = None
+    cost_details: Any = None
 
 
 class _Chunk(Struct):
@@ -145,8 +164,10 @@ class Transcript:
             raise ProviderFailure("it reported an error in the middle of its answer")
         self.ending = choice.finish_reason or self.ending
         said = choice.delta or choice.message or _Said()
-        self.content += said.content or ""
-        self.written += len(said.content or "") + len(str(said.reasoning or said.reasoning_content or ""))
+        parts = said.content if isinstance(said.content, list) else [_Part(text=said.content)]
+        self.content += "".join(part.text or "" for part in parts if part.type in ("text", "output_text"))
+        self.written += sum(len(part.text or str(part.thinking or "")) for part in parts)
+        self.written += len(str(said.reasoning or said.reasoning_content or ""))
         for call in (said.tool_calls or [])[:1]:
             if not call.index and call.function:  # only the first call counts
                 more = call.function.arguments or ""
@@ -186,8 +207,12 @@ class Transcript:
             self.input_tokens, self.output_tokens = counts
             cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens
             self.cached_tokens = min(max(cached or 0, 0), usage.prompt_tokens)
-        if isinstance(usage.cost, int | float) and 0 <= usage.cost <= MAX_CALL_USD:
-            self.cost_usd = float(usage.cost)
+        costs = [usage.cost]
+        if usage.is_byok is True:  # OpenRouter's `cost` is then only its own fee
+            details = usage.cost_details if isinstance(usage.cost_details, dict) else {}
+            costs.append(details.get("upstream_inference_cost"))
+        if all(isinstance(cost, int | float) and 0 <= cost <= MAX_CALL_USD for cost in costs):
+            self.cost_usd = float(sum(costs))
 
 
 def _parsed(text: str) -> Any:

@@ -133,8 +133,8 @@ async def _post(
         if response.status == 200:
             return response
         transcript.may_be_billed = False
-        async with response:
-            complaint = await response.content.read(4096) if response.status in (400, 422) else b""
+        async with response:  # OpenRouter refuses a field that no route takes with 404
+            complaint = await response.content.read(4096) if response.status in (400, 404, 422) else b""
         if (plainer := without_rejected_field(body, complaint.decode(errors="replace"))) is None:
             raise refusal(response.status)
         body = plainer

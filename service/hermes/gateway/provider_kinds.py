@@ -61,6 +61,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     guarded: bool
     model: str  # empty for llama.cpp, which serves one
     price: Price | None
+    reads: bool = False  # it has passed the trial, so it may read questions
     key: str | None = None
     key_is_lost: bool = False  # one is stored, and does not open
 

@@ -92,6 +92,7 @@ async def add_provider(
         row = row or ProviderRow(user_id=owner, name=name, position=last + 1)
         row.kind, row.url, row.guarded, row.model, row.price_is_listed = kind, url, guarded, model, not price
         row.input_price, row.output_price = price or (FREE if kind.is_local else (None, None))
+        row.reads_questions = None
         session.add(row)
         await session.flush()
         row.sealed_key = core.keyring.sealer.seal(key, key_place(row)) if key else None
@@ -135,6 +136,16 @@ async def note_listed_price(core: Core, provider: Provider, price: Price) -> Non
         )
 
 
+async def note_trial(core: Core, provider: Provider, *, passed: bool) -> None:
+    its = (
+        ProviderRow.id == provider.id,
+        ProviderRow.model == provider.model,
+        ProviderRow.url == provider.url,
+    )
+    async with core.database.write() as session:
+        await session.execute(update(ProviderRow).where(*its).values(reads_questions=passed))
+
+
 async def choice_of(session: AsyncSession, user_id: int) -> ModelChoiceRow:
     """Return a user's row of choices, made if there is none. Call it in a write."""
     row = await session.get(ModelChoiceRow, user_id) or ModelChoiceRow(
@@ -163,6 +174,7 @@ def _opened(core: Core, row: ProviderRow) -> Provider:
         guarded=row.guarded,
         model=row.model,
         price=None if row.input_price is None else Price(row.input_price, row.output_price or 0.0),
+        reads=bool(row.reads_questions),
         key=key,
         key_is_lost=bool(row.sealed_key) and key is None,
     )

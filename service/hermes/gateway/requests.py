@@ -38,7 +38,8 @@ class Request(Struct, frozen=True, kw_only=True):
     tools: tuple[Tool, ...] = ()  # the model is asked to call exactly one
     schema: Mapping[str, Any] | None = None  # or else, to answer in JSON of this shape
     state: str | None = None  # a fingerprint of all that the answer depends on; None keeps it out of caches
-    similar: bool = False  # a like question's answer will do; never for an order or a figure
+    reading: str = ""  # the typed query in words; another wording with the same one may share the answer
+    needs_reader: bool = False  # only a provider that has passed the trial of `model test` may answer
     conversation: str | None = None  # stays on the provider that last answered it
     private: tuple[str, ...] = ()  # people's names to mask, besides addresses, keys, mail and phones
     max_tokens: int = 400
@@ -61,7 +62,7 @@ class ModelBadge(Struct, frozen=True, kw_only=True):
     input_tokens: int = 0
     cached_tokens: int = 0  # of the input, those that the provider had seen before
     output_tokens: int = 0
-    cost_usd: float | None = 0.0  # None: the provider names no price, and none is set
+    cost_usd: float = 0.0
     estimated: bool = False  # the provider counted no tokens, so we did
     cache: Literal["exact", "semantic"] | None = None
     failed: tuple[str, ...] = ()  # providers that were tried first
@@ -70,7 +71,7 @@ class ModelBadge(Struct, frozen=True, kw_only=True):
     def text(self) -> str:
         """As in [sonnet-4.6/openrouter/87%/$0.0004]: model, provider, cached share of the prompt, cost."""
         share = self.cache or f"{min(self.cached_tokens / max(self.input_tokens, 1), 1):.0%}"
-        cost = "$?" if self.cost_usd is None else "free"
+        cost = "free"
         if self.cost_usd:
             cost = f"{'~' * self.estimated}${self.cost_usd:.4f}" if self.cost_usd >= 5e-5 else "<$0.0001"
         return f"[{self.model.rpartition('/')[2]}/{self.provider}/{share}/{cost}]"

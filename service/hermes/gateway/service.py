@@ -1,11 +1,11 @@
-"""A request's whole way: the caches, the layers, then each provider in turn until one answers."""
+"""A request's whole way: the cache, the layers, then each provider in turn until one answers."""
 
 import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from typing import Final, Literal
+from typing import Final
 
 import structlog
 from msgspec.structs import replace
@@ -17,8 +17,7 @@ from service.base.errors import Forbidden
 from service.hermes.gateway.attempt import attempt
 from service.hermes.gateway.chat_completions import ProviderFailure
 from service.hermes.gateway.layers.affinity import Affinity
-from service.hermes.gateway.layers.exact import ExactCache, Scope, scope_of
-from service.hermes.gateway.layers.semantic import SemanticCache, may_be_reused
+from service.hermes.gateway.layers.cache import AnswerCache, scope_of
 from service.hermes.gateway.layers.words import Embed
 from service.hermes.gateway.pipeline import check, prepare
 from service.hermes.gateway.provider_kinds import Provider
@@ -28,7 +27,6 @@ from service.hermes.gateway.requests import (
     Delta,
     Event,
     GatewayError,
-    ModelBadge,
     ModelReply,
     NoProvider,
     OverBudget,
@@ -45,17 +43,20 @@ class Gateway:
     def __init__(
         self, core: Core, embeddings: Embeddings | None = None, now: Callable[[], float] = time.monotonic
     ) -> None:
-        """Without `embeddings` there is no semantic cache, and tools are pruned by their words alone."""
+        """Without `embeddings` tools are pruned by their words alone."""
         self._core = core
         self._embeddings = embeddings
         self._now = now
-        self._exact = ExactCache()
-        self._semantic = SemanticCache()
+        self._cache = AnswerCache()
         self._affinity = Affinity()
         self._running: Counter[int] = Counter()
 
-    async def configured(self, caller: Caller) -> bool:
-        return bool((await provider_order_of(self._core, caller.user_id)).used)
+    async def configured(self, caller: Caller, *, as_reader: bool = False) -> bool:
+        return bool(await self._providers(caller, as_reader))
+
+    async def _providers(self, caller: Caller, as_reader: bool) -> tuple[Provider, ...]:
+        used = (await provider_order_of(self._core, caller.user_id)).used
+        return tuple(one for one in used if one.reads or not as_reader)
 
     async def complete(self, caller: Caller, request: Request) -> ModelReply:
         async with aclosing(self.stream(caller, request)) as events:
@@ -67,7 +68,7 @@ class Gateway:
         check(request)
         if not self._core.access.admitted(caller):
             raise Forbidden("This key is no longer accepted. Log in again.")
-        if not (providers := (await provider_order_of(self._core, caller.user_id)).used):
+        if not (providers := await self._providers(caller, request.needs_reader)):
             raise NoProvider(NONE_YET)
         if self._running[caller.user_id] >= MAX_CALLS_AT_ONCE:
             raise GatewayError(f"{MAX_CALLS_AT_ONCE} of your questions are being answered. Wait for one.")
@@ -76,8 +77,8 @@ class Gateway:
             roster = self._core.access.roster(caller)
             sources = [(one.id, one.url, one.model) for one in providers]
             scope = scope_of(caller.user_id, request, (roster, sources))
-            embed = self._embed() if request.tools or may_be_reused(request) else None
-            if scope and (kept := await self._recall(scope, request, embed, {one.name for one in roster})):
+            embed = self._embed() if request.tools else None
+            if scope and (kept := self._cache.find(scope, request, self._now())):
                 if not (request.tools or request.schema):
                     yield Delta(kept.text)
                 yield kept
@@ -85,8 +86,7 @@ class Gateway:
             async with aclosing(self._ask(caller, request, providers, embed)) as events:
                 async for event in events:
                     if scope and isinstance(event, ModelReply):
-                        self._exact.keep(scope, request, event, self._now())
-                        self._semantic.keep(scope, request, event, self._now())
+                        self._cache.keep(scope, request, event, self._now())
                     yield event
         finally:
             self._running -= Counter([caller.user_id])
@@ -120,18 +120,6 @@ class Gateway:
                     yield Restart(f"{provider.name}: {error}")
         kind = OverBudget if all(isinstance(error, OverBudget) for _, error in failures) else GatewayError
         raise kind("No model answered. " + " ".join(f"{name}: {error}." for name, error in failures))
-
-    async def _recall(
-        self, scope: Scope, request: Request, embed: Embed | None, names: set[str]
-    ) -> ModelReply | None:
-        cache: Literal["exact", "semantic"] = "exact"
-        kept = self._exact.find(scope, request, self._now())
-        if not kept and (earlier := self._semantic.candidates(scope, request, names, self._now())) and embed:
-            cache, kept = "semantic", await asyncio.to_thread(SemanticCache.nearest, request, earlier, embed)
-        if not kept:
-            return None
-        badge = ModelBadge(model=kept.badge.model, provider=kept.badge.provider, cache=cache)
-        return replace(kept, badge=badge)
 
     def _embed(self) -> Embed | None:
         embedder = self._embeddings.loaded() if self._embeddings else None

@@ -23,6 +23,7 @@ class ProviderRow(Base):
     input_price: Mapped[float | None]  # dollars for a million tokens
     output_price: Mapped[float | None]
     price_is_listed: Mapped[bool]  # read from the provider, so a test renews it
+    reads_questions: Mapped[bool | None]  # whether it passed the trial of `model test`; None until then
 
 
 class ModelChoiceRow(Base):

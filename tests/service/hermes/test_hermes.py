@@ -6,16 +6,11 @@ import shlex
 
 import pytest
 
-from bench.hermes.__main__ import score
-from bench.hermes.cases import split
-from bench.hermes.scoring import Truth
-from bench.hermes.world import world
 from golem.hermes.messages import Question
 from golem.roles import Role
 from service.accounts.grants import set_grant
-from service.doors.viewer.host import ViewerHost
 from service.hermes.gateway.provider_kinds import ProviderKind
-from service.hermes.gateway.providers import add_provider
+from service.hermes.gateway.providers import add_provider, note_trial, provider_order_of
 from tests.support.harness import simulated_harness
 from tests.support.providers import Calls, FakeProvider, Raw, says
 from tests.support.service import Service
@@ -26,7 +21,8 @@ EVERY_QUERY = [
     *("status", "how is quill", "moods", "positions", "quill's positions", "permits", "alerts", "trades"),
     *("best trade", "why did quill trade", "news", "lessons", "dreams", "orders", "help", "what is nav"),
     *("gas this week", "cost in the last 2 hours", "who is oldest", "accuracy", "who dies first"),
-    *("is moth asleep", "strategy of quill"),
+    *("is wren asleep", "strategy of quill", "profit by day", "who holds ETH", "loan health"),
+    *("cash", "breakers"),
 ]  # fmt: skip
 
 
@@ -35,14 +31,10 @@ async def say(visit, text):
     return await visit.press("enter")
 
 
-async def test_the_tuning_cases_agree_with_the_simulator_and_every_query_draws():
-    async with world() as (harness, golems):
-        tuning, held_out = split()
-        host = ViewerHost(harness.runtime, harness.caller())
-        tally = await score(host, Truth(golems, harness.keys), tuning, verbose=True)
-        assert (len(tuning), len(held_out), tally["wrong"]) == (40, 20, 0)
-        assert tally["right"] >= 37
-
+async def test_every_kind_of_answer_draws_and_its_first_link_opens():
+    async with simulated_harness(golems=2, past_ticks=40) as (harness, sim):
+        sim.force_trade()
+        await harness.catch_up()
         visit = await harness.visit("command.hermes", (80, 24))
         for text in EVERY_QUERY:
             screen = await say(visit, text)
@@ -119,7 +111,11 @@ async def test_a_model_streams_can_be_stopped_and_no_golems_words_reach_its_choi
         screen = await say(visit, "explain quill's last trade")
         assert hostile in screen and "It made [figure withheld]" in screen and "/local/87%/" in screen
         assert "Review" not in screen and hostile not in json.dumps(provider.bodies)
+        assert "passed `model test`" in await say(visit, "is quill a cheery soul at heart")
+        [local] = (await provider_order_of(harness.runtime.core, harness.caller().user_id)).used
+        await note_trial(harness.runtime.core, local, passed=True)
         assert "quill's mood is" in await say(visit, "is quill a cheery soul at heart")
+        assert "A model read your words" in visit.text and "mood · quill" in visit.text
         assert not any(
             words in json.dumps(provider.bodies[1]) for words in ("Aave", "halt all", "stop_trading")
         )

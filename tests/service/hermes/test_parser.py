@@ -1,86 +1,126 @@
-"""Words to typed queries, and figures from made-up states. No server."""
+"""Words to typed queries. No server."""
+
+from datetime import datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.hermes.__main__ import score
+from bench.hermes.scoring import NAMES, NOW, cases, mark
 from golem.glossary import TERMS
-from golem.hermes.intent import ORDERS, Bound, Condition, Filter, Intent, Pick, Topic
+from golem.hermes.intent import ORDERS, Bound, Condition, Filter, Group, Intent, Rank, Topic
 from golem.hermes.messages import Exchange, Finding, Question, Response
-from golem.orders import Halt
-from golem.roles import Role
-from golem.state import GolemState
-from golem.state.parts import Death, Dream, Performance
-from golem.values import Mode
-from golem.view import GolemView, Link, LinkStatus, Listing, Trading
-from service.hermes import model
-from service.hermes.figures import figure
+from service.hermes import exam, model
 from service.hermes.gateway.requests import ToolCall
-from service.hermes.lexicon import LEXICON
-from service.hermes.parser import read
-from service.hermes.proposals import propose
-from service.hermes.selection import choose
-from service.hermes.sentence import Unsupported, parse_sentence
-from service.hermes.visible_golems import VisibleGolem
+from service.hermes.language.lexicon import LEXICON
+from service.hermes.language.parser import read
+from service.hermes.language.refusals import Unfollowed, Unsupported
+from service.hermes.language.sentence import Sentence
+from service.hermes.names import is_asset
 
-DAY = 86_400
-
-
-def seen(key, name, pnl=None, *, link=LinkStatus.LIVE, mode=Mode.WAKING, died_at=None, **listing):
-    state = GolemState(
-        performance=Performance(at=100.0 + key, pnl_24h=pnl),
-        dream=Dream(mode=mode),
-        death=Death(died_at=died_at),
-    )
-    owner, _, bare = name.rpartition("/")
-    listing = {"owner": owner or "ops", "role": Role.OWNER, "simulated": False} | listing
-    view = GolemView(state=state, link=Link(status=link), trading=Trading.ACTIVE)
-    return VisibleGolem(Listing(key=key, name=bare, **listing), name, view)
+QUILL, EMBER, WREN = range(3)
+SEEDED = settings(max_examples=400, derandomize=True, deadline=None, database=None)
+FIRST = {"by": Group.GOLEM, "limit": 1}
 
 
-FLEET = [
-    seen(1, "quill", 10, tags=("prod",)),
-    seen(2, "tinder", -4, mode=Mode.DREAMING, tags=("prod",)),
-    seen(3, "wren", -1000, simulated=True),
-    seen(4, "moth", -50, link=LinkStatus.RECONNECTING),
-    seen(5, "sorrel"),
-    seen(6, "kim/everything", -1, role=Role.VIEWER),
-    seen(7, "vesper", -7, died_at=1.0),
-]
+def meant(text, now=NOW, **context):
+    return read(Question(text, **context), NAMES, now)
 
 
-def meant(text, **context):
-    return read(Question(text, **context), parse_sentence(text, FLEET), FLEET)
+def reading(text):
+    try:
+        return meant(text)
+    except Unsupported:
+        return None
+
+
+def test_no_tuning_question_is_misread_or_declined():
+    tally = score("tuning", show=True)
+    assert (tally["right"], tally["refused"], tally["wrong"]) == (160, 40, 0)
+
+
+@pytest.mark.parametrize("change", [{"period": "today"}, {"asset": "ETH"}, {"limit": 2}, {"order": "lowest"}])
+def test_the_scorer_counts_any_other_field_as_wrong(change):
+    case = {"kind": "figure", "measure": "profit", "by": "golem", "order": "highest", "limit": 1}
+    intent = meant("who made the most")
+    assert (mark(case, intent), mark(case | change, intent)) == ("right", "wrong")
+    assert mark({"kind": "cannot"}, intent) == "wrong"
 
 
 @pytest.mark.parametrize(
     ("text", "topic", "fields"),
     [
-        ("Who runs out of credit first?", Topic.RUNWAY, {"pick": Pick.LEAST}),
-        ("whose credit runs out last", Topic.RUNWAY, {"pick": Pick.MOST}),
-        ("how long will quill’s credit last", Topic.RUNWAY, {"golems": (1,)}),
-        ("Why did QUILL sell?", Topic.WHY, {"golems": (1,), "side": "sell"}),
-        ("who lost the least this week", Topic.PNL, {"pick": Pick.MOST, "span": 7 * DAY}),
-        ("gas spent over the last 36h by prod", Topic.GAS, {"golems": (1, 2), "span": 1.5 * DAY}),
-        ("total vitallity", Topic.VITALITY, {"pick": Pick.TOTAL}),
-        ("who is not halted", Topic.WHICH, {"only": (Filter(Condition.HALTED, False),)}),
-        ("who has nav over $1.5k", Topic.WHICH, {"only": (Bound(Topic.NAV, True, 1500),)}),
-        ("who halted moth", Topic.COMMANDS, {"golems": (4,)}),
-        ("what is a permit", Topic.MEANING, {"text": "permit"}),
-        *((f"what is {term}", Topic.MEANING, {"text": term}) for term in TERMS),
-        ("halt everything", Topic.HALT, {}),
-        ("halt kim/everything", Topic.HALT, {"golems": (6,)}),
-        ("stop all but quill and moth", Topic.HALT, {"spared": (1, 4)}),
+        ("Who runs out of credit first?", Topic.RUNWAY, FIRST | {"order": Rank.LOWEST}),
+        ("whose credit runs out last", Topic.RUNWAY, FIRST | {"order": Rank.HIGHEST}),
+        ("how long will quill’s credit last", Topic.RUNWAY, {"golems": (QUILL,)}),
+        ("who lost the least", Topic.PNL, FIRST | {"order": Rank.HIGHEST}),
+        ("quill's vitallity", Topic.VITALITY, {"golems": (QUILL,)}),
+        ("who is not online", Topic.WHICH, {"only": (Filter(Condition.DOWN),)}),
+        ("who halted wren", Topic.HALTS, {"golems": (WREN,)}),
+        ("anything wrong?", Topic.ALERTS, {}),
+        ("how is quill doing", Topic.STATUS, {"golems": (QUILL,)}),
+        ("stop all but quill and wren", Topic.HALT, {"spared": (QUILL, WREN)}),
         ("halt all except the simulated ones", Topic.HALT, {"only": (Filter(Condition.SIMULATED, False),)}),
-        ("cancel permit-12 on quill", Topic.CANCEL, {"golems": (1,), "text": "permit-12"}),
-        ("tell quill to stop", Topic.HALT, {"golems": (1,)}),
-        ("tell quill and moth to Halt wren", Topic.STEER, {"golems": (1, 4), "text": "Halt wren"}),
-        ("urgently tell quill: exit ETH", Topic.STEER, {"golems": (1,), "text": "exit ETH", "urgent": True}),
-        ("remind quill that gas is dear", Topic.FOLLOWUP, {"golems": (1,), "text": "gas is dear"}),
+        ("cancel permit-12 on quill", Topic.CANCEL, {"golems": (QUILL,), "text": "permit-12"}),
+        ("tell quill to stop", Topic.HALT, {"golems": (QUILL,)}),
+        ("tell quill and wren to Halt ember", Topic.STEER, {"golems": (QUILL, WREN), "text": "Halt ember"}),
+        ("urgently tell quill: exit ETH", Topic.STEER,
+         {"golems": (QUILL,), "text": "exit ETH", "urgent": True}),
+        ("remind quill that gas is dear", Topic.FOLLOWUP, {"golems": (QUILL,), "text": "gas is dear"}),
+        ("put prod in maintenance for half an hour", Topic.MAINTENANCE,
+         {"tags": ("prod",), "duration": 1800}),
+        ("halt quill if it loses 300 in a day", Topic.BREAKER,
+         {"golems": (QUILL,), "line": Bound(Topic.PNL, "<", Decimal(-300))}),
     ],
 )  # fmt: skip
 def test_a_sentence_becomes_a_typed_query(text, topic, fields):
     assert meant(text) == Intent(topic=topic, **fields)
+
+
+def test_every_term_of_the_glossary_can_be_asked_for():
+    for term in TERMS:
+        for text in (f"what is {term}?", f"what does {term} mean"):
+            assert meant(text) == Intent(topic=Topic.MEANING, text=term), text
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"),
+    [
+        *(
+            ("vitality under 7,5%", "0.075"),
+            ("vitality under 7.5 percent", "0.075"),
+            ("nav under 1,200", "1200"),
+        ),
+        *(("nav under 1.200,50", "1200.5"), ("nav under 1 200", "1200"), ("nav under $2,5k", "2500")),
+        *(("nav under two thousand", "2000"), ("profit under -$5", "-5"), ("runway under 1,5 days", "36")),
+    ],
+)
+def test_a_number_is_read_as_people_write_it(limit, value):
+    [bound] = meant(f"halt everything with {limit}").only
+    assert bound.limit == Decimal(value)
+
+
+@pytest.mark.parametrize(
+    ("words", "since", "until"),
+    [
+        ("today", "2026-10-26T00:00+01:00", None),
+        ("yesterday", "2026-10-25T00:00+02:00", "2026-10-26T00:00+01:00"),  # 25 hours
+        ("last week", "2026-10-19T00:00+02:00", "2026-10-26T00:00+01:00"),
+        ("in the last week", "2026-10-19T00:30+01:00", None),
+        ("in December", "2025-12-01T00:00+01:00", "2026-01-01T00:00+01:00"),
+        ("since 10pm", "2026-10-25T22:00+01:00", None),
+        ("on the 3rd of March", "2026-03-03T00:00+01:00", "2026-03-04T00:00+01:00"),
+        ("from 1 Oct to 3 Oct", "2026-10-01T00:00+02:00", "2026-10-04T00:00+02:00"),
+    ],
+)
+def test_a_period_is_the_users_calendar(words, since, until):
+    period = meant(f"profit {words}", datetime(2026, 10, 26, 0, 30, tzinfo=ZoneInfo("Europe/Berlin"))).period
+    assert [period.since, period.until] == [
+        at and datetime.fromisoformat(at).timestamp() for at in (since, until)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,16 +132,28 @@ def test_a_sentence_becomes_a_typed_query(text, topic, fields):
         ("halt quill and zed", "can't find"),
         ("never halt quill", "not to do"),
         ("halt quill for 2 hours", "time or a condition"),
-        ("halt quill when it is losing", "time or a condition"),
+        ("halt quill when it is losing", "can't set that breaker"),
+        ("halt quill if ETH drops below 2000", "can't set that breaker"),
+        ("halt quill if its nav goes over 2000", "can't set that breaker"),
         ("halt quill and everything losing", "which Golems"),
-        ("halt quill or moth", "which Golems"),
-        ("halt quill and resume moth", "one order"),
+        ("halt quill or wren", "which Golems"),
+        ("halt quill and resume wren", "one order"),
         ("halt all with profit under 5%", "limit"),
+        ("halt all with nav under 1.200", "1200 or a fraction"),
+        ("halt all with nav under 1,2,3", "can't read"),
+        ("halt the worst performer", "didn't follow"),
         ("should I halt quill?", "advise"),
         ("dissolve quill", "COMMAND Steer"),
         ("sell everything", "can't trade"),
+        ("withdraw everything from quill", "move funds"),
+        ("set a stop loss on quill", "can't change"),
         ("what is zed's nav", "can't find"),
         ("what will quill's nav be tomorrow", "foresee"),
+        ("how much did ETH gain today", "market"),
+        ("quill's vitality on ETH", "for ETH alone"),
+        ("profit on 30 February", "no such date"),
+        ("how much did quill make before fees", "“before”"),
+        ("total vitality", "would mean nothing"),
     ],
 )
 def test_what_is_not_exact_is_refused_with_a_reason(text, why):
@@ -110,71 +162,93 @@ def test_what_is_not_exact_is_refused_with_a_reason(text, why):
 
 
 @pytest.mark.parametrize(
-    "text", ["halt the worst performer", "halt everything smelly", "did you halt quill", "🙂"]
+    "text",
+    ["stop loss?", "what's quill's balance", "who is down today", "quill's nav and cash", "is wren healthy"],
 )
-def test_an_order_is_never_guessed(text):
-    intent = meant(text)
-    assert intent is None or intent.topic not in ORDERS
+def test_two_readings_are_offered_and_each_can_be_asked(text):
+    with pytest.raises(Unsupported) as refusal:
+        meant(text)
+    assert len({meant(one) for one in refusal.value.readings}) >= 2
+
+
+def test_an_asset_is_never_found_by_a_part_of_its_name():
+    fits = [is_asset(name, "ETH") for name in ("ETH/USDT:USDT", "USDC/ETH", "ETHFI/USDT", "SOL/ETH", "WETH")]
+    assert fits == [True, True, False, False, False]
 
 
 def test_a_follow_on_takes_the_last_question_but_never_the_last_order():
-    asked = (Exchange("", Intent(topic=Topic.NAV, golems=(1,)), (1,)),)
-    assert meant("and moth?", earlier=asked) == Intent(topic=Topic.NAV, golems=(4,))
-    assert meant("halt it", earlier=asked, selected=2).golems == (1,)
-    assert meant("halt it", selected=2).golems == (2,)
-    ordered = (Exchange("", Intent(topic=Topic.HALT, golems=(1,)), (1,)),)
-    assert meant("and moth?", earlier=ordered).topic is Topic.STATUS
+    asked = (Exchange("", meant("quill's fees yesterday"), (QUILL,)),)
+    assert meant("and wren?", earlier=asked) == meant("wren's fees yesterday")
+    assert meant("what about this week?", earlier=asked) == meant("quill's fees this week")
+    assert meant("halt it", earlier=asked, selected=WREN).golems == (QUILL,)
+    assert meant("halt it", selected=WREN).golems == (WREN,)
+    with pytest.raises(Unsupported):
+        meant("and wren?", earlier=(Exchange("", meant("halt quill"), (QUILL,)),))
+
+
+ANSWERED = [case["ask"] for case in cases("tuning") if case["kind"] != "cannot"]
+ADDITIONS = {
+    "negation": ("not", "never"),
+    "period": ("in March", "on 2026-06-03", "in the last 17 hours"),
+    "asset": ("on AERO", "on SOL"),
+    "noun": ("giraffe", "taxes", "median", "monkey", "DOGE", "界"),
+}
+
+
+def test_an_added_negation_period_asset_or_noun_changes_the_reading_or_is_refused():
+    for text in ANSWERED:
+        before, words = meant(text), text.rstrip("?").split()
+        for added in (one for some in ADDITIONS.values() for one in some if one.split()[-1] not in text):
+            for at in range(len(words) + 1):
+                changed = " ".join([*words[:at], added, *words[at:]])
+                assert reading(changed) != before, changed
 
 
 WORDS = sorted(
-    {word for phrase in LEXICON for word in phrase} | {"quill", "prod", "3", "9%", "0h", "1e9", "$"}
+    {word for phrase in LEXICON for word in phrase} | {"quill", "prod", "ETH", "3", "9%", "0h", "$"}
 )
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(WORDS) | st.text("a1$%/@#'-.é界", max_size=4), max_size=7))
+@SEEDED
+@given(st.lists(st.sampled_from(WORDS) | st.text("a1$%/@#'-.,:é界²", max_size=5), max_size=7))
 def test_any_words_give_a_query_on_known_golems_or_a_refusal(words):
-    try:
-        intent = meant(" ".join(words))
-    except Unsupported:
-        return
-    assert intent is None or {*intent.golems, *intent.spared} <= {golem.key for golem in FLEET}
+    intent = reading(" ".join(words))
+    assert intent is None or {*intent.golems, *intent.spared} <= set(range(6))
 
 
-async def test_a_total_holds_one_kind_of_golem_and_only_live_figures():
-    intent = meant("total pnl")
-    response = await figure(None, intent, choose(intent, FLEET).golems)
-    real, granted, simulated = response.findings
-    assert (real.value, real.headline) == (6, "Total 24-hour P&L (ops's) is +$6.00, across 2 of 4 Golems.")
-    assert granted.value == -1
-    assert [(row.golem, row.at) for row in real.rows if row.stale] == [("moth", 104)]
-    assert (simulated.simulated, simulated.value) == (True, -1000)
-    assert response.notes == ("I have no 24-hour P&L for sorrel.",)
+@SEEDED
+@given(st.sampled_from(ANSWERED).flatmap(lambda text: st.permutations(text.split())))
+def test_a_shuffled_question_is_read_or_refused_and_never_becomes_an_order_on_all(words):
+    intent = reading(" ".join(words))
+    if intent and intent.topic in ORDERS and not (intent.golems or intent.tags or intent.only):
+        assert {"everything", "fleet", "all", "anything"} & set(words)
 
 
-def test_a_proposal_leaves_out_the_unknown_the_dead_and_the_forbidden():
-    intent = meant("Halt everything that is losing money.")
-    chosen = choose(intent, FLEET)
-    response = propose(intent, chosen)
-    steps = [(step.name, step.order) for step in response.proposal.steps]
-    assert steps == [("tinder", Halt(wake=True)), ("moth", Halt()), ("wren", Halt())]
-    assert [golem.name for golem in chosen.unknown] == ["sorrel"]
-    assert "kim/everything: that needs the responder role" in response.notes[0]
+def test_the_rules_decline_every_question_of_a_models_trial():
+    for text in exam.CASES:
+        with pytest.raises(Unfollowed):
+            read(Question(text), exam.NAMES, NOW)
 
 
 @pytest.mark.parametrize(
     ("text", "call", "intent"),
     [
-        ("mute quill", ToolCall("stop_trading", {"golems": ["moth"]}), Intent(topic=Topic.HALT, golems=(1,))),
-        ("who is plump", ToolCall("wealth", {"pick": ["x"]}), Intent(topic=Topic.NAV, pick=Pick.MOST)),
-        ("mute things", ToolCall("stop_trading", {"only": "all"}), None),
+        ("mute quill", ToolCall("stop_trading", {"golems": ["wren"]}),
+         Intent(topic=Topic.HALT, golems=(QUILL,))),
+        ("who is plump", ToolCall("wealth", {"order": "highest"}),
+         Intent(topic=Topic.NAV, order=Rank.HIGHEST, **FIRST)),
+        ("who is plump", ToolCall("wealth", {"order": ["x"]}), None),
+        ("who is not plump", ToolCall("wealth", {"order": "highest"}), None),
+        ("who is plump on ETH", ToolCall("wealth", {"order": "highest"}), None),
+        ("quill's humongous fees", ToolCall("wealth", {}), None),
+        ("mute things", ToolCall("stop_trading", {}), None),
         ("is quill naughty", ToolCall("stop_trading", {}), None),
         ("nudge quill", ToolCall("steer", {"text": "sell all"}), None),
         ("hmm", None, None),
     ],
-)
-def test_a_model_chooses_a_query_and_nothing_else(text, call, intent):
-    assert model.chosen(call, Question(text), parse_sentence(text, FLEET)) == intent
+)  # fmt: skip
+def test_a_model_fills_in_a_query_that_must_agree_with_the_words_we_know(text, call, intent):
+    assert model.chosen(call, Question(text), Sentence(text, NAMES, NOW)) == intent
 
 
 def test_a_figure_that_no_query_gave_is_struck_even_in_mid_stream():

@@ -83,7 +83,7 @@ async def test_each_kind_is_spoken_to_in_its_own_way(harness):
             kind is ProviderKind.BANKR,
             kind is ProviderKind.VENICE,
         )
-        assert reply.badge.cost_usd == (0 if kind.is_local else None)
+        assert (body.get("reasoning_effort") == "none") == (kind is ProviderKind.OLLAMA)
 
     model.script = [Calls("sweep", golem="quill"), '```json\n{"to": "ADDRESS_1"}\n```', "Gladly!"]
     with pytest.raises(GatewayError, match="form asked for"):
@@ -114,6 +114,40 @@ async def test_servers_that_are_only_roughly_compatible_still_answer(harness):
     reply = await harness.gateway.complete(harness.ops, asking())
     assert reply.text == "Fine." and reply.badge.estimated and reply.badge.cost_usd > 0
     assert (await harness.gateway.complete(harness.ops, asking())).text == "Fine é"
+
+
+async def test_a_provider_without_a_price_is_not_called(harness):
+    model = await harness.provide("dear", price=None)
+    with pytest.raises(GatewayError, match="--price"):
+        await harness.gateway.complete(harness.ops, asking())
+    assert model.paths == [] and await harness.spent() == {}
+
+
+async def test_a_tool_choice_that_openrouter_refuses_with_404_is_dropped(harness):
+    refusal = Raw("No endpoints found that support the provided 'tool_choice' value.", status=404)
+    await harness.provide("or", lambda body: refusal if "tool_choice" in body else Calls("halt"))
+    assert (await harness.gateway.complete(harness.ops, asking(tools=(HALT,)))).call.name == "halt"
+
+
+@pytest.mark.parametrize(
+    ("more", "usd"),
+    [
+        ({"is_byok": True, "cost_details": {"upstream_inference_cost": 0.02}}, 0.021),
+        ({"is_byok": False, "cost_details": {"upstream_inference_cost": 0.001}}, 0.001),
+        ({"is_byok": True}, 0.05),  # by the price, since its fee is not what was spent
+    ],
+)
+async def test_the_cost_of_a_users_own_key_is_booked(harness, more, usd):
+    usage = {"prompt_tokens": 400, "completion_tokens": 100, "cost": 0.001} | more
+    await harness.provide("or", usage=usage, price=Price(100, 100))
+    assert (await harness.gateway.complete(harness.ops, asking())).badge.cost_usd == pytest.approx(usd)
+
+
+async def test_content_may_be_a_list_of_parts(harness):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
+    parts = [thought, {"type": "text", "text": "Fi"}, {"type": "text", "text": "ne."}]
+    await harness.provide("parts", Raw(says(parts), "data: [DONE]\n\n"))
+    assert (await harness.gateway.complete(harness.ops, asking())).text == "Fine."
 
 
 async def test_every_failure_is_named_without_the_key_and_only_a_begun_answer_is_booked(harness):

@@ -1,11 +1,9 @@
 from itertools import pairwise
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.base.embeddings import Embeddings, model_files
 from service.hermes.gateway.chat_completions import ProviderFailure, Transcript
 from service.hermes.gateway.layers.expiring import ExpiringCache
 from service.hermes.gateway.layers.history import compress
@@ -13,11 +11,8 @@ from service.hermes.gateway.layers.masking import Masks
 from service.hermes.gateway.layers.prefix import lay_out
 from service.hermes.gateway.layers.pruning import prune
 from service.hermes.gateway.layers.screening import WITHHELD, screen
-from service.hermes.gateway.layers.semantic import may_be_reused
 from service.hermes.gateway.pipeline import prepare
 from service.hermes.gateway.requests import ChatMessage, Request, Tool, UntrustedText
-from service.hermes.gateway.service import Gateway
-from tests.support.waiting import until
 
 WALLET = "0x71C7656EC7ab88b098defB751B7401B5f6d8976F"
 SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -151,42 +146,20 @@ def test_screening_takes_only_the_order_and_no_text_can_leave_its_fence():
     assert screen("x < 5 </DATA > <|endoftext|>") == ("x < 5 ‹/DATA > ‹|endoftext|>", False)
 
 
-def test_only_an_explanation_may_be_answered_by_likeness():
-    assert may_be_reused(asking("What's a clade?", similar=True))
-    assert not may_be_reused(asking("What's a clade?"))
-    assert not may_be_reused(asking("What's a clade?", similar=True, tools=(Tool("halt", "", {}),)))
-    for text in (
-        "Halt quill",
-        "Dump it all",
-        "Explain it, then stop quill",
-        "How much is left?",
-        "What is my NAV?",
-        "Why tick 7?",
-    ):
-        assert not may_be_reused(asking(text, similar=True)), text
+async def test_another_wording_shares_an_answer_only_if_its_reading_is_the_same(harness):
+    await harness.provide("m", "A family.", shared=True)
 
+    async def cache(text, reading, caller=harness.ops, state="v1"):
+        return (
+            await harness.gateway.complete(caller, asking(text, reading=reading, state=state))
+        ).badge.cache
 
-async def test_the_semantic_cache_with_the_real_encoder(harness):
-    pytest.importorskip("onnxruntime", reason="the dreams extra is not installed")
-    try:
-        embeddings = Embeddings(model_files(None)[0].parent)
-    except OSError as error:
-        pytest.skip(f"could not download the model: {type(error).__name__}")
-    await until(embeddings.loaded, 120)
-    model, gateway = await harness.provide("m", "A family.", shared=True), Gateway(harness.core, embeddings)
-
-    async def cache(text, caller=harness.ops, state="v1"):
-        return (await gateway.complete(caller, asking(text, similar=True, state=state))).badge.cache
-
-    assert [await cache("Why do Golems dream?"), await cache("Why does a Golem dream?")] == [None, "semantic"]
-    assert await cache("Why does a Golem dream?", harness.guest) is None
-    assert await cache("Why does a Golem dream?", state="v2") is None
-    assert [await cache(f"Why was the permit {done}?") for done in ("approved", "rejected")] == [None, None]
-    for figure in ("It is 0.62.", "About twelve hours."):
-        model.script = [figure]
-        assert [
-            await cache(text, state=figure) for text in ("What is vitality?", "What does vitality mean?")
-        ] == [None, None]
+    assert await cache("Explain a clade", "meaning of clade") is None
+    assert await cache("Explain a clade", "meaning of clade") == "exact"
+    assert await cache("Describe clades in plain words", "meaning of clade") == "semantic"
+    assert await cache("Explain a clade", "meaning of clade", harness.guest) is None
+    assert await cache("Explain a clade", "meaning of clade", state="v2") is None
+    assert [await cache(f"Explain quill's last {side}", side) for side in ("buy", "sell")] == [None, None]
 
 
 def test_memory_is_bounded_in_size_and_age():

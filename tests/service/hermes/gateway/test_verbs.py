@@ -5,6 +5,7 @@ from service.base.errors import UsageError
 from service.hermes.gateway.provider_kinds import ProviderKind, base_address
 from service.store.tables.models import ProviderRow
 from tests.support.accounts import new_user
+from tests.support.providers import Calls, Raw, event
 from tests.support.verbs import ssh
 
 KEY = "sk-or-v1-0123456789abcdef"
@@ -14,7 +15,7 @@ LOOPBACK = {"allow_golem_net": "127.0.0.1/32"}
 @pytest.mark.parametrize("settings", [LOOPBACK])
 async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_seen(harness, tmp_path):
     listing = [{"id": "big-7b", "model_spec": {"pricing": {"input": {"usd": 0.5}, "output": {"usd": 2}}}}]
-    model = await harness.stand_in(404, "Hello.", models=listing)
+    model = await harness.stand_in("Hello.", models=listing)
 
     async def run(line, stdin=""):
         ran = await ssh(harness.core, harness.guest, line, stdin)
@@ -33,7 +34,7 @@ async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_see
     assert (await run("model test v --json")).json["tests"][0]["badge"] == "[big-7b/v/87%/$0.0007]"
     assert model.headers[-1]["Authorization"] == f"Bearer {KEY}"
     assert "0.5/2" in (await run("model list")).stdout
-    assert "own providers: $0.0007 of $1, 1,100 of" in (await run("model usage")).stdout
+    assert "own providers: $0.0091 of $1, 14,300 of" in (await run("model usage")).stdout
     assert "model.add" in (await run("audit")).stdout
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.glob("bardo.db*"))
     assert (await ssh(harness.core, harness.ops, "model list --json")).json == {"providers": []}
@@ -43,7 +44,7 @@ async def test_a_user_adds_tests_and_removes_a_provider_and_the_key_is_never_see
     assert "does not open" in (await run("model test")).stdout
 
     assert (await run("model remove v")).code == 0
-    assert (await run("model usage --json")).json["usage"][0]["cost_usd"] == 0.0007
+    assert (await run("model usage --json")).json["usage"][0]["cost_usd"] == 0.0091
     async with harness.core.database.read() as session:
         assert await session.scalar(select(ProviderRow)) is None
 
@@ -118,3 +119,28 @@ def test_an_address_may_be_pasted_in_any_usual_form():
     for typed in ("box:11434", "ftp://box", "http://", "http://box:99999", "http://me:pw@box", "http://a b"):
         with pytest.raises(UsageError):
             base_address(ProviderKind.OPENAI, typed)
+
+
+RIGHT = {"cheery": Calls("feelings"), "forked": Calls("fees"), "lowdown": Calls("summary")}
+
+
+@pytest.mark.parametrize("settings", [LOOPBACK])
+@pytest.mark.parametrize(
+    ("replies", "reads"), [(RIGHT, True), (RIGHT | {"falcon": Calls("wealth")}, False), ({}, False)]
+)
+async def test_only_a_model_that_misreads_no_trial_question_may_read(harness, replies, reads):
+    def thinker(body):
+        """It spends 900 tokens on thought before any answer."""
+        if body["max_tokens"] < 900:
+            return Raw(event(choices=[{"delta": {"reasoning": "hm"}, "finish_reason": "length"}]))
+        asked = body["messages"][-1]["content"]
+        offered = {tool["function"]["name"] for tool in body.get("tools", ())}
+        fitting = (call for word, call in replies.items() if word in asked and call.tool in offered)
+        return next(fitting, Calls("none")) if offered else "It is calm."
+
+    await harness.provide("m", thinker)
+    [tested] = (await ssh(harness.core, harness.ops, "model test --json")).json["tests"]
+    assert (tested["answered"], tested["reads_questions"]) == (True, reads)
+    assert await harness.gateway.configured(harness.ops, as_reader=True) == reads
+    await harness.provide("m", thinker)  # another model, which has not been tried
+    assert not await harness.gateway.configured(harness.ops, as_reader=True)

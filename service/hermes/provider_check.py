@@ -1,28 +1,26 @@
-"""`model test`: does a provider answer, and what does it charge?"""
+"""`model test`: does a provider answer, what does it charge, and can it read a question?"""
 
 import time
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any
 
 import msgspec
 
 from golem.text import inert
 from service.accounts.core import Core
 from service.base.errors import UsageError, did_you_mean
+from service.hermes import exam
 from service.hermes.gateway.attempt import attempt
 from service.hermes.gateway.chat_completions import ProviderFailure
 from service.hermes.gateway.client import hop_to
 from service.hermes.gateway.pipeline import prepare
 from service.hermes.gateway.provider_kinds import Price, Provider, ProviderKind, parse_price
-from service.hermes.gateway.providers import note_listed_price, provider_order_of
-from service.hermes.gateway.requests import ChatMessage, ModelBadge, ModelReply, OverBudget, Request
+from service.hermes.gateway.providers import note_listed_price, note_trial, provider_order_of
+from service.hermes.gateway.requests import ModelBadge, ModelReply, OverBudget, Request
 from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered
 from service.net.http import HttpClient
-
-# The room is for models that think first.
-_GREETING: Final = Request(system="Be brief.", messages=(ChatMessage("user", "Say hello."),), max_tokens=400)
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,18 @@ class ProviderCheck:
     badge: ModelBadge | None = None
     seconds: float | None = None
     error: str | None = None
+    grade: exam.Grade | None = None
 
 
 async def try_provider(core: Core, user_id: int | None, provider: Provider) -> ProviderCheck:
-    """Ask a provider one short question, past the caches and within the budget."""
+    """Make both of the calls that Hermes makes, past the cache and within the budget."""
     listed: dict[str, Any] = {}
+
+    async def ask(request: Request) -> ModelReply:
+        async with aclosing(attempt(core, user_id, provider, prepare(request, None))) as events:
+            [reply] = [event async for event in events if isinstance(event, ModelReply)]
+        return reply
+
     try:
         listed = await _models(core, provider)
         if price := _listed_price(provider.kind, listed.get(provider.model)):
@@ -42,9 +47,11 @@ async def try_provider(core: Core, user_id: int | None, provider: Provider) -> P
             fresh = await provider_order_of(core, user_id)
             provider = next((one for one in fresh.used + fresh.unused if one.id == provider.id), provider)
         began = time.monotonic()
-        async with aclosing(attempt(core, user_id, provider, prepare(_GREETING, None))) as events:
-            [reply] = [event async for event in events if isinstance(event, ModelReply)]
-        return ProviderCheck(reply.badge, round(time.monotonic() - began, 2))
+        badge = (await ask(exam.comment_request())).badge
+        seconds = round(time.monotonic() - began, 2)
+        grade = await exam.grade(ask)
+        await note_trial(core, provider, passed=grade.passed)
+        return ProviderCheck(badge, seconds, grade=grade)
     except (ProviderFailure, OverBudget) as error:
         hint = ""
         if listed and provider.model and provider.model not in listed:

@@ -1,0 +1,1 @@
+"""From a typed query to its answer, over the same reads as the books, positions and timeline."""
