@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from golem.alerts import Alert, Alerts
 from golem.fleet import FleetEntry, assess
 from golem.history import DAY
+from golem.oncall import Window
 from golem.state import GolemState
 from golem.state.parts import Identity
 from golem.times import format_duration
@@ -44,10 +45,18 @@ class Moment(Struct, frozen=True, kw_only=True):
         """The time by which a figure counts as old. Our thinning must not make a fresh NAV an old one."""
         return self.recorded_at if self.thinned and self.watched and self.recorded_at else self.at
 
-    def entry(self, listing: Listing, asker: str, alert: Alert | None = None, alerts: int = 0) -> FleetEntry:
+    def entry(
+        self,
+        listing: Listing,
+        asker: str,
+        alert: Alert | None = None,
+        alerts: int = 0,
+        window: Window | None = None,
+    ) -> FleetEntry:
         """Its row in the fleet of that moment."""
-        entry = assess(listing, self.view, alert, alerts, self.judged_at, asker)
-        return entry._replace(thinned_by=self.at - self.judged_at)
+        entry = assess(listing, self.view, alert, alerts, self.judged_at, asker, window)
+        left = window.ends_at - self.at if window else 0.0
+        return entry._replace(thinned_by=self.at - self.judged_at, window_left=left)
 
     @property
     def note(self) -> str:
@@ -63,6 +72,7 @@ class Past(NamedTuple):
     at: float
     moments: Mapping[GolemKey, Moment]
     alerts: Alerts  # those that were open
+    windows: Mapping[GolemKey, Window]  # of maintenance, that were running
 
 
 def missing(at: float, reason: str = UNRECORDED, *, paper: bool = False) -> Moment:

@@ -106,8 +106,10 @@ class PastHost(HaltOnlyHost):
 
     def _rank(self, roster: tuple[Listing, ...]) -> Fleet:
         worst, counts, user = self.past.alerts.worst(), self.past.alerts.counts(), self._live.user
+        windows = self.past.windows
         members = worst_first(
-            self.moment(one.key).entry(one, user, worst.get(one.key), counts[one.key]) for one in roster
+            self.moment(one.key).entry(one, user, worst.get(one.key), counts[one.key], windows.get(one.key))
+            for one in roster
         )
         return Fleet(members, totals(member.stake for member in members))
 

@@ -76,7 +76,7 @@ class Rewinder:
         present.host, present.rewound = cast(Host, HaltOnlyHost(self._live)), True
         actions = cast(ShellActions, _PastActions(present.actions))
         present.past = replace(present, past=None, kept={}, lasting={}, stage=self._stage, actions=actions)
-        self._show(PastHost(self._live, Past(at, {}, Alerts()), LOADING))
+        self._show(PastHost(self._live, Past(at, {}, Alerts(), {}), LOADING))
         self._moves.clear()
         self._go(at)
 
@@ -153,7 +153,7 @@ class Rewinder:
             self._show(PastHost(self._live, answer.value, UNRECORDED, self.host))
         else:
             self._played_at = None
-            self._show(PastHost(self._live, Past(at, {}, Alerts()), f"it can't be read: {answer.error}"))
+            self._show(PastHost(self._live, Past(at, {}, Alerts(), {}), f"it can't be read: {answer.error}"))
 
     async def _event(self, keys: Sequence[GolemKey], back: bool) -> float | None:
         answer = await self._live.event_near(keys, self.target, back=back)

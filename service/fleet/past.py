@@ -15,9 +15,10 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.alerts.incidents import alerts_for
 from service.alerts.records import AlertRecord
+from service.alerts.windows import window_of
 from service.history.past.reading import moments_at, next_event
 from service.pool.pool import Pool
-from service.store.tables.alerts import AlertRow
+from service.store.tables.alerts import AlertRow, WindowRow
 
 UNWRITTEN_SECONDS: Final = 60.0  # in a large fleet, a record this recent may still wait for its turn
 
@@ -34,7 +35,13 @@ async def moments_of(
 async def past_of(core: Core, pool: Pool, caller: Caller, at: float) -> Past:
     """The Golems that the caller may see now, as they stood at `at`."""
     moments = await moments_of(core, pool, [listing.key for listing in core.access.roster(caller)], at)
-    return Past(at, moments, await _open_alerts(core, caller, at))
+    was_open = (AlertRow.opened_at <= at, AlertRow.closed_at.is_(None) | (AlertRow.closed_at > at))
+    running = (WindowRow.starts_at <= at, WindowRow.ends_at > at)
+    async with core.database.read() as session:
+        cases = (await session.scalars(select(AlertRow).where(*was_open))).all()
+        windows = map(window_of, await session.scalars(select(WindowRow).where(*running)))
+        seen = {window.golem: window for window in windows if window.golem in moments}
+    return Past(at, moments, _alerts(core, caller, cases, at), seen)
 
 
 async def event_near(
@@ -45,10 +52,7 @@ async def event_near(
     return await next_event(core.database, seen, at, caller.user_id, back=back)
 
 
-async def _open_alerts(core: Core, caller: Caller, at: float) -> Alerts:
-    was_open = (AlertRow.opened_at <= at, AlertRow.closed_at.is_(None) | (AlertRow.closed_at > at))
-    async with core.database.read() as session:
-        rows = (await session.scalars(select(AlertRow).where(*was_open))).all()
+def _alerts(core: Core, caller: Caller, rows: Sequence[AlertRow], at: float) -> Alerts:
     cases = (_as_it_was(msgspec.convert(row, AlertRecord, from_attributes=True), at) for row in rows)
     alerts = alerts_for(core.access, caller, cases)
     alerts.sort(key=lambda alert: (alert.acknowledged_by is not None, -alert.severity, -alert.opened_at))

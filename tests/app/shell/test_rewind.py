@@ -15,6 +15,7 @@ from golem.values import Mode
 from scripts.agent_harness import harness_with_agent
 from tests.support.harness import simulated_harness
 from tests.support.past import iso, mark, tick
+from tests.support.verbs import ssh
 from tests.support.waiting import until
 
 ETH = {"id": "1", "asset": "ETH/USDT", "side": "long", "size": "0.5", "value": "150"}
@@ -121,6 +122,23 @@ async def test_a_live_alert_still_comes(lived):
     await visit.wait_for("1 alert")
     text = await visit.wait_for("Liquidated")
     assert "REWOUND" in text and "1,111" in text
+
+
+async def test_the_fleet_has_the_alerts_and_maintenance_of_its_moment(lived):
+    runtime, caller = lived.harness.runtime, lived.harness.caller()
+    lived.agent.trade(asset="SOL/USDT", side="buy", amount="7", price="190", liquidated=True)
+    cache = runtime.alert_service.alert_cache
+    await until(lambda: cache.alerts_of(caller).open and not cache.has_unsaved)
+    assert (await ssh(runtime, caller, "maintenance walker 1h")).code == 0
+    during = await mark()
+    for line in ("alert ack --all", "maintenance walker --end"):
+        assert (await ssh(runtime, caller, line)).code == 0
+
+    visit = await lived.harness.visit("fleet.golems")
+    for at, troubled in ((lived.then, False), (during, True), (await mark(), False)):
+        await visit.command(f"at {iso(at)}")
+        [row] = visit.shell.workspace.shown.host.fleet().value.members
+        assert (row.alerts, row.window is not None) == (troubled, troubled)
 
 
 async def test_keys_step_by_event_and_by_minute(lived):
