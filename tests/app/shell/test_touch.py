@@ -46,7 +46,7 @@ async def test_the_halt_dialog_offers_both_answers_and_a_late_tap_does_nothing(s
     harness, sim, visit = stage
     await visit.command("halt")
     first = offered(visit)
-    assert list(first) == ["do it", "leave it"]
+    assert list(first) == ["do it", "leave it", "type a note"]
     await choose(visit, "leave it")
     await visit.command("halt")
     visit.shell.choose(first["do it"])
