@@ -50,7 +50,7 @@ class Comparison(ListPane[Pair]):
         return {"differences": lambda pair: pair.first != pair.second}
 
     def _columns(self, canvas: Canvas) -> tuple[Canvas, Canvas, Canvas]:
-        names = min(canvas.width // 5, 18)
+        names = min(canvas.width // 4, 22)
         self._side = (canvas.width - names - 4) // 2
         return (
             canvas.part(0, 0, names),

@@ -18,6 +18,8 @@ def compare(workspace: Workspace) -> None:
     if workspace.marked is None:
         workspace.marked = element
         workspace.toast(f"Marked {name}. Select another and press F3 again.")
+    elif element.golem is not None and element.golem == workspace.marked.golem:
+        workspace.toast(f"{name} is marked. Select another Golem, then press F3.")
     else:
         first, workspace.marked = workspace.marked, None
         if first.golem is None or element.golem is None:

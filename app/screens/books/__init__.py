@@ -49,7 +49,11 @@ def _screen(window: Window, number: int, scope: Scope, help: str) -> ScreenSpec:
         window,
         number,
         "Books",
-        Rows(Columns(profit, equity, share=40), Columns(figures, days, share=30), lines),
+        Rows(
+            Columns(profit, equity, share=40),
+            Columns(figures, replace(days, least=(36, 13)), share=30),
+            lines,
+        ),
         layouts={Breakpoint.MINIMAL: low, Breakpoint.COMPACT: low},
         help=f"{help} Enter on a figure, a day or a line lists the trades behind it.",
         keys=scope.keys(),

@@ -118,8 +118,8 @@ class Scope:
     def keys(self) -> Sequence[KeyBinding]:
         return (
             KeyBinding("p", "period", self._next_period),
-            KeyBinding("-", "earlier, later", partial(self._step, 1), "- ="),
-            KeyBinding("= +", "later", partial(self._step, -1), ""),
+            KeyBinding("-", "earlier", partial(self._step, 1)),
+            KeyBinding("= +", "later", partial(self._step, -1), "="),
             KeyBinding("b", "by", self._next_grouping),
             KeyBinding("u", "unit", self._next_book),
         )

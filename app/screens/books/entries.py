@@ -78,7 +78,7 @@ class EntryList(Table[Item]):
                     else bare(amount, book.unit)
                 )
 
-            return Column(name, 12, cell, align="right", spare=len(name))
+            return Column(name, 10, cell, align="right", spare=len(name))
 
         self.columns = (
             Column("time", 12, lambda item, scene: label(scene.time(item[1].at))),
@@ -89,7 +89,7 @@ class EntryList(Table[Item]):
             ),
             Column("what", 14, lambda item, _: _what(item[1]), grow=1),
             *(() if question.payments else map(of_trade, ("price", "value", "fee"))),
-            Column("amount" if question.payments else "result", 13, figure, align="right"),
+            Column("amount" if question.payments else "result", 12, figure, align="right"),
             Column("why", 11, lambda item, _: _why(item[1]), grow=3, spare=1),
         )
 

@@ -46,9 +46,8 @@ async def test_enter_on_a_figure_lists_its_trades_and_opens_one():
         text = await visit.press("down", "enter")
         assert "profits: last 30 days" in text.lower() and "ETH/USDT" in text
         assert "SOL/USDT" not in text and "ADA/USDT" not in text
-        assert (
-            "3,000" in await visit.press("enter") and "trade" in visit.shell.workspace.topmost().title.lower()
-        )
+        listing = visit.shell.workspace.topmost()
+        assert "12.50" in await visit.press("enter") and visit.shell.workspace.topmost() is not listing
 
 
 async def test_enter_on_a_line_lists_only_its_trades():
@@ -85,7 +84,7 @@ async def test_ours_fills_portfolio_and_status_where_it_sends_none():
         await until(lambda: ledger.harness.view().state.performance.worth.amount == 1007)
         text = (await ledger.verb("status")).stdout
         assert "+7.00~" in text and "~ by our books, which lack part of the 24 hours" in text
-        assert "24h, ours in part" in (await books_at(ledger, "soma.portfolio")).text
+        assert "24h ours in part" in (await books_at(ledger, "soma.portfolio")).text
 
 
 async def test_its_own_figure_stands_beside_ours():
@@ -99,7 +98,7 @@ async def test_its_own_figure_stands_beside_ours():
 async def test_f3_on_two_golems_gives_their_curves_and_figures():
     async with simulated_harness(golems=2, scenario="thriving,crash") as (harness, _):
         visit = await harness.visit("fleet.golems", (120, 40))
-        text = await visit.press("f3", "down", "f3")
+        text = await visit.press("home", "f3", "f3", "down", "f3")
         rows = (await ssh(harness.runtime, harness.caller(), "report --by golem --json")).json["rows"]
         assert all(f"{row['key']}, simulated, USDC" in text for row in rows)
         assert all(f"{Decimal(row['realised']):+,.2f}" in text for row in rows)

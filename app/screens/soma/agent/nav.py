@@ -63,7 +63,7 @@ def _figures(scene: Scene) -> Iterator[tuple[str, Span]]:
         ("open P&L", held.unrealised if held.positions else None),
         ("realised, in part" if partial_sum else "realised", tally.realised if tally else None),
         ("24 hours", performance.pnl_24h),
-        (f"24h, {ours.label}" if ours else "", ours.amount if ours and adds else None),
+        (f"24h {ours.label}" if ours else "", ours.amount if ours and adds else None),
     ):
         if gain is not None:
             yield name, Span(bare(gain, unit, signed=True), gain_ink(float(gain)), BOLD)
