@@ -1,6 +1,6 @@
 """Questions to the books of one Golem or many, and their answers."""
 
-from datetime import UTC, tzinfo
+from datetime import UTC, date, tzinfo
 from decimal import Decimal, localcontext
 from enum import StrEnum
 from typing import Final, NamedTuple
@@ -98,6 +98,11 @@ class Line(Struct, frozen=True, kw_only=True):
     drawdown: Drawdown | None = None
     doubts: tuple[Doubt, ...] = ()
     begun: bool = False  # the record of a NAV begins within it
+
+    @property
+    def first_day(self) -> date:
+        """The first day of a line that sums a period."""
+        return date.fromisoformat(self.key)
 
     @property
     def complete(self) -> bool:

@@ -38,7 +38,7 @@ class RollingProfit(NamedTuple):
             return False
         larger = max(abs(exact(own)), abs(self.amount))
         return abs(exact(own) - self.amount) > max(
-            TOLERANCE * larger, NAV_TOLERANCE * abs(self.line.nav_close or 0)
+            TOLERANCE * larger, NAV_TOLERANCE * abs(self.line.nav_close or Decimal(0))
         )
 
 

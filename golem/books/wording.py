@@ -36,8 +36,8 @@ def bare(amount: Decimal | float | None, unit: str, *, signed: bool = False) -> 
 
 def shown(amount: Decimal | None, line: Line) -> Decimal | None:
     """Zero for what is only the noise of a NAV that was sent as a float. JSON and CSV keep every digit."""
-    scale = max(abs(line.nav_open or 0), abs(line.nav_close or 0))
-    return Decimal(0) if amount is not None and abs(amount) < Decimal(scale).scaleb(-10) else amount
+    scale = max(abs(nav or Decimal(0)) for nav in (line.nav_open, line.nav_close))
+    return Decimal(0) if amount is not None and abs(amount) < scale.scaleb(-10) else amount
 
 
 def reconciliation(line: Line, unit: str) -> list[Figure]:

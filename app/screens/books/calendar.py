@@ -45,7 +45,7 @@ class DayCalendar(Pane):
     def _days(self, scene: Scene) -> tuple[Book, dict[date, Line], date, date, date]:
         """The book, its days, the first and last day to show, and the one under the cursor."""
         book, period = self._scope.book(scene), self._scope.choice(scene).period(scene)
-        days = {date.fromisoformat(line.key): line for line in book.days}
+        days = {line.first_day: line for line in book.days}
         last = min(period.last, day_of(scene.now, scene.zone))
         first = period.first or min(days, default=last)
         return book, days, first, last, min(max(self._cursor or last, first), last)

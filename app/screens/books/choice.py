@@ -88,7 +88,7 @@ class Scope:
         scene.every(words.MINUTE)  # for midnight
         return Books(
             golems=None if self.of_fleet else (scene.golem.key,),
-            since=period.first and day_bounds(period.first, scene.zone)[0],
+            since=day_bounds(period.first, scene.zone)[0] if period.first else None,
             until=day_bounds(period.last, scene.zone)[1] if choice.back else None,
             zone=scene.zone,
             by=choice.by,

@@ -146,7 +146,7 @@ class EntryList(Table[Item]):
 def entries_modal(book: Book, line: Line, source: Source, name: str, by: By | None = None) -> Modal:
     """`name` says which line it is, and `by` what its key is, unless that is a period."""
     title, fields = _SELECTIONS[source]
-    named = {by.facet.value: line.key} if by and by.facet else {}
+    named: dict[str, Any] = {by.facet.value: line.key} if by and by.facet else {}
     question = Behind(
         golems=line.golems,
         money=book.money,

@@ -1,7 +1,6 @@
 """The table of the books: a line for each period, Golem or name."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from datetime import date
 from typing import Any
 
 from app import words
@@ -47,7 +46,7 @@ class Lines(Table[Line]):
 
     def _title(self, line: Line, scene: Scene) -> str:
         if self._by.period:
-            first = date.fromisoformat(line.key)
+            first = line.first_day
             day = f"{first:%b %d}" if scene.now - line.since < 300 * words.DAY else line.key
             return {By.DAY: f"{first:%a} {day}", By.WEEK: f"from {day}", By.MONTH: f"{first:%b %Y}"}[self._by]
         if self._by is By.GOLEM:
@@ -112,4 +111,4 @@ class Lines(Table[Line]):
 
     def opens(self, item: Line, scene: Scene) -> Modal | None:
         title = self._title(item, scene)
-        return self._book and entries_modal(self._book, item, wording.Source.TRADES, title, self._by)
+        return entries_modal(self._book, item, wording.Source.TRADES, title, self._by) if self._book else None

@@ -88,9 +88,11 @@ async def holders_of(session: AsyncSession, summaries: Mapping[GolemKey, StatusS
     query = select(row.golem_id, row.id, row.life, row.unit, row.paper, last.scalar_subquery())
     query = query.add_columns(row.at, row.nav, row.unrealised, row.rough).where(row.golem_id.in_(summaries))
     accounts: defaultdict[int, list[StoredAccount]] = defaultdict(list)
-    for key, number, life, unit, paper, last_at, *first in await session.execute(query.order_by(row.id)):
-        heading = Heading(number, life or summaries[key].golem_id or "", unit, paper)
-        accounts[key].append(StoredAccount(heading, mark_of(*first), last_at or first[0]))
+    for key, number, life, unit, paper, last_at, at, nav, unrealised, rough in await session.execute(
+        query.order_by(row.id)
+    ):
+        heading = Heading(number, life or summaries[GolemKey(key)].golem_id or "", unit, paper)
+        accounts[key].append(StoredAccount(heading, mark_of(at, nav, unrealised, rough), last_at or at))
     firsts = (
         select(func.min(table.at)).where(table.golem_id == GolemRow.id).scalar_subquery()
         for table in (TradeRow, PaymentRow)

@@ -124,9 +124,9 @@ class Pages:
         query = query.where(PageRow.golem_id.in_(stamps), *of_kind, PageRow.since.in_(months))
         async with self._database.read() as session:
             pages = {
-                (GolemKey(key), months[since]): _Page(*page)
-                for key, since, stamp, *page in await session.execute(query)
-                if stamp == stamps[key] and page[0] <= months[since].edges[-1]
+                (GolemKey(key), months[since]): _Page(until, whole, days)
+                for key, since, stamp, until, whole, days in await session.execute(query)
+                if stamp == stamps[GolemKey(key)] and until <= months[since].edges[-1]
             }
         for month in months.values():
             short: defaultdict[int, list[Holder]] = defaultdict(list)

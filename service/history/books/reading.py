@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -123,7 +123,7 @@ def _hours(calendar: Calendar, began_at: float, golems: int) -> list[float]:
     return []
 
 
-def _as_sheets(names: Names, edges: Sequence[float], token: str) -> Mapping[GolemKey, list[Sheet]]:
+def _as_sheets(names: Names, edges: Sequence[float], token: str) -> dict[GolemKey, list[Sheet]]:
     """Sheets of the trades in those assets whose name holds `token`."""
     writers: defaultdict[GolemKey, dict[Heading, SheetWriter]] = defaultdict(dict)
     for key, span, some in names:

@@ -47,7 +47,9 @@ async def test_enter_on_a_figure_lists_its_trades_and_opens_one():
         assert "profits: last 30 days" in text.lower() and "ETH/USDT" in text
         assert "SOL/USDT" not in text and "ADA/USDT" not in text
         listing = visit.shell.workspace.topmost()
-        assert "12.50" in await visit.press("enter") and visit.shell.workspace.topmost() is not listing
+        text = await visit.press("enter")
+        assert "0.1 ETH" in text
+        assert visit.shell.workspace.topmost() is not listing
 
 
 async def test_enter_on_a_line_lists_only_its_trades():
