@@ -86,7 +86,7 @@ def review_breaker(scene: Scene, request: AddBreaker, then: Callable[[], object]
         if (preview := answer.value) is None:
             scene.actions.toast(answer.error or "", bad=True)
             return
-        shown = preview.distances[:MAX_SHOWN]
+        shown = preview.distances[: 1 if preview.opaque else MAX_SHOWN]  # so that it all fits 24 rows
         lines = [
             Span(preview.effect, inks.BONE, BOLD),
             *(Span(one, inks.WARNING) for one in preview.warnings),
