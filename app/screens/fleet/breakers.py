@@ -16,7 +16,7 @@ from app.screens.alerts.requests import change_alerts
 from app.screens.fleet.breaker_form import add_breaker
 from app.screens.fleet.confirmation import ask_first
 from app.screens.fleet.wording import amount
-from app.screens.soma.curves import BUCKETS, LEAST_CHART_ROWS, draw_course
+from app.screens.soma.curves import BUCKETS, LEAST_CHART_ROWS, draw_course, joined
 from app.widgets.bars import bar
 from app.widgets.chart import Chart, ChartLine
 from golem.amounts import format_amount
@@ -29,6 +29,7 @@ from golem.breakers import (
     ResetBreaker,
     nearest_by_golem,
 )
+from golem.extension.soma import Portfolio
 from golem.history import DAY, Figure, Series
 from golem.state.parts import USDC
 from golem.view import GolemKey
@@ -121,7 +122,7 @@ def _details(row: BreakerRow, scene: Scene) -> Iterator[Block]:
     breaker, distance = row
     each = "the sum of " if breaker.together else ""
     day = f"; a day begins at midnight, {breaker.zone}" if breaker.limit.measure is Measure.LOSS else ""
-    yield Fact(breaker.id, f"by {breaker.author}, on {each}{breaker.scope}{day}")
+    yield Fact(breaker.id, f"{breaker.limit}, by {breaker.author}, on {each}{breaker.scope}{day}")
     if distance is None:
         yield Prose("It covers no Golem now.", inks.LABEL)
         return
@@ -137,7 +138,9 @@ def _draw_course(canvas: Canvas, distance: Distance, scene: Scene) -> None:
         return
     figure = Figure.NAV if nav.unit == USDC else f"{Figure.NAV}:{nav.unit}"
     curve = scene.read(Series(figure, DAY, BUCKETS, fit=True), distance.golems[0]).value
-    line = ChartLine.of_curve(curve, inks.BONE_DIM) if curve else ChartLine((), ())
+    ours = ChartLine.of_curve(curve, inks.BONE_DIM) if curve else ChartLine((), (), inks.BONE_DIM)
+    held = scene.read(Portfolio(), distance.golems[0]).value if nav.unit == USDC else None
+    line = joined([one for one in held.nav_history if one.at >= scene.now - DAY] if held else (), ours)
     level, values = nav.amount * (1 - distance.share), [y for y in line.ys if y is not None]
     low, high = min(level, nav.amount, *values), max(level, nav.amount, *values)
     margin = (high - low) / 10 or high / 100
@@ -152,10 +155,10 @@ class BreakerTable(Table[BreakerRow]):
     shows_selection = True
     columns = (
         Column("id", 4, lambda row, _: Span(row.breaker.id, inks.LABEL), spare=2),
-        Column("golem", 14, _golems, grow=1),
-        Column("halts at", 27, lambda row, _: Span(str(row.breaker.limit), inks.TEXT), grow=1, spare=1),
+        Column("golem", 12, _golems, grow=1),
+        Column("halts at", 31, lambda row, _: Span(str(row.breaker.limit), inks.TEXT), grow=1, spare=1),
         Column("now", 17, _figure, align="right", spare=4),
-        Column("", 6, draw=_draw_nearness, grow=1, spare=3),
+        Column("", 5, draw=_draw_nearness, grow=1, spare=3),
         Column("to go", 14, lambda row, _: room_cell(row.distance, 14), align="right"),
         Column("by", 8, lambda row, _: Span(row.breaker.author, inks.LABEL), spare=5),
     )
