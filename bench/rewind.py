@@ -36,6 +36,7 @@ from service.history.past.packing import BASE_SECONDS
 from service.history.past.sampling import Kind, Sample
 from service.history.past.slimming import worth_keeping
 from service.history.past.writing import packed_samples
+from service.pool.timing import Timing as PoolTiming
 from service.store.tables.history import MomentRow
 
 YEAR = 365 * DAY
@@ -43,7 +44,9 @@ VIEWS = int(BASE_SECONDS / THIN_SECONDS)
 FINE_A_PERIOD = THIN_SECONDS // 30 + round(A_DAY * THIN_SECONDS / DAY) - 1
 POSITIONS = 10
 AIM_SECONDS, AIM_MEGABYTES = 0.1, 50
-TRIES = 5
+TRIES = 3
+# The copies have a past and no server, so they are dialled only once.
+TIMING = PoolTiming(first_backoff=3600, max_backoff=3600, snapshot_spacing=0.02, read_spacing=0)
 SCREENS = ("fleet.golems", "hearth.overview", "soma.portfolio", "soma.trades")
 
 
@@ -139,7 +142,7 @@ async def rewinds(harness: Harness, screen: str, days: float) -> tuple[float, fl
 
 async def main(golems: int, trades: int) -> None:
     configure_logging("critical")
-    async with harness_with_scenarios(["thriving"]) as (harness, server):
+    async with harness_with_scenarios(["thriving"], timing=TIMING) as (harness, server):
         [name], station = harness.keys, server.stations[0]
         agent, chance = Golem("agent", every=3600, folder=None, unit="USDT"), Random(1)
         held: list[dict[str, Any]] = []
