@@ -81,7 +81,7 @@ TIMELINE = ScreenSpec(
             timeline.Lanes,
             follows=True,
             help="Each Golem's NAV on a scale of its own, over the gravest thing of each moment. "
-            "A star marks a change in NAV that covers only part of the period.",
+            "A star marks a figure that does not reach an end of the period.",
         ),
         Slot(
             timeline.LIST, timeline.TimelineRows, follows=True, help="Enter shows the Golem as it stood then."

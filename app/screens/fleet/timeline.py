@@ -32,6 +32,9 @@ from app.screens.fleet.happenings import (
 )
 from app.screens.fleet.wording import amount
 from app.widgets.chart import ChartLine
+from golem.extension.soma import Portfolio
+from golem.state.kinds import is_agent
+from golem.state.parts import USDC
 from golem.timeline import MAX_OF_A_KIND, GolemPeriod, Happening, HappeningKind, Lane, Timeline, TimelineQuery
 from golem.view import GolemKey
 
@@ -86,9 +89,9 @@ class Shown:
         """Shortens the first period to what is on record, so that young Golems fill their lanes."""
         lanes = [one.lane for one in timeline.golems]
         times = (item[0] for lane in lanes for item in (*lane.navs, *lane.marks, *lane.stretches))
-        age = scene.now - min(times, default=self.since)
-        self.fitted, span = True, min((span for span in SPANS if span > age), default=self.span)
-        if span < self.span:
+        age = scene.now - min((*times, *(one.at for one in timeline.happenings)), default=self.since)
+        self.fitted, span = True, max(math.ceil(age / words.MINUTE) * words.MINUTE, min(SPANS))
+        if span < self.span / 2:
             self.span = span
             self.end_at(None, scene)
 
@@ -96,7 +99,7 @@ class Shown:
         self.end_at(self.since + self.span * (1 + steps) + (steps > 0) * words.MINUTE, scene)
 
     def turn(self, scene: Scene) -> None:
-        self.span = SPANS[(SPANS.index(self.span) + 1) % len(SPANS)]
+        self.span = SPANS[(SPANS.index(self.span) + 1) % len(SPANS) if self.span in SPANS else 0]
         self.end_at(self.until, scene)
 
     def zoom(self, at: float, scene: Scene) -> None:
@@ -150,12 +153,24 @@ def _draw_axis(row: Canvas, timeline: Timeline, cursor: int, scene: Scene) -> No
                 last = row.text(x + 1, 0, text, inks.LABEL if local % words.DAY else inks.BONE_DIM)
 
 
-def _draw_navs(canvas: Canvas, lane: Lane, timeline: Timeline) -> None:
+def _navs(one: GolemPeriod, timeline: Timeline, scene: Scene) -> list[tuple[float, float]]:
+    """Our NAVs, led by the Golem's own history of them if our record begins after the period does."""
+    ours, view = list(one.lane.navs), scene.host.view(one.golem)
+    late = one.nav_open is None or timeline.opens_late(one)
+    if not (late and one.unit == USDC and view and view.link.extended and not is_agent(view.state)):
+        return ours
+    holdings = scene.read(Portfolio(), one.golem).value
+    end = min(ours[0][0], one.nav_open_at or timeline.until) if ours else timeline.until
+    theirs = holdings.nav_history if holdings else ()
+    return [(point.at, point.value) for point in theirs if timeline.since <= point.at < end] + ours
+
+
+def _draw_navs(canvas: Canvas, navs: Sequence[tuple[float, float]], lane: Lane, timeline: Timeline) -> None:
     """Draws the NAV on a scale of its own. The line breaks where we have no reading."""
-    if not lane.navs or not canvas.height:
+    if not navs or not canvas.height:
         return
     breaks = [((start + end) / 2, None) for start, end, kind in lane.stretches if kind is HappeningKind.GAP]
-    line = ChartLine([at for at, _ in lane.navs], [nav for _, nav in lane.navs]).broken_at_silences()
+    line = ChartLine([at for at, _ in navs], [nav for _, nav in navs]).broken_at_silences()
     points = sorted([*zip(line.xs, line.ys, strict=True), *breaks], key=lambda point: point[0])
     dots, xs, ys = Dots(canvas), *np.array(points, float).T
     low, high = np.nanmin(ys), np.nanmax(ys)
@@ -185,6 +200,19 @@ def _draw_marks(row: Canvas, lane: Lane, timeline: Timeline) -> None:
     for at, kind, _ in sorted(lane.marks, key=lambda mark: -RANKS[mark[1]]):
         if kind is not HappeningKind.TRADE and kind not in _STRETCHES:
             row.put(column(at), 0, LOOKS[kind].glyph, LOOKS[kind].ink)
+
+
+def _figures(one: GolemPeriod, timeline: Timeline, room: int) -> list[list[Span]]:
+    """A lane's change in NAV, if we know it for most of the period, and its last NAV."""
+    figures = []
+    if one.nav_change is not None and (one.nav_open_at or 0) < (timeline.since + timeline.until) / 2:
+        is_partial = timeline.opens_late(one) or timeline.closes_early(one)
+        figures.append([change_of(one), Span("*" if is_partial else "", inks.WARNING)])
+    if one.nav_close is not None:
+        old = timeline.closes_early(one)
+        last = Span(amount(one.nav_close, one.unit, room=room - 1), inks.ASH if old else inks.LABEL)
+        figures.append([last, Span("*" if old else "", inks.WARNING)])
+    return figures
 
 
 class Lanes(GolemList):
@@ -230,18 +258,12 @@ class Lanes(GolemList):
         money = Span("" if timeline.money else f" {item.money.short}".rstrip(), inks.COOL)
         named = names.part(width=names.width - len(money.text))
         names.spans(named.spans(0, 0, [golem_name(item.golem, scene)]), 0, [money])
-        partial_change = timeline.opens_late(item) or timeline.closes_early(item)
-        names.line(
-            1,
-            change_of(item),
-            Span("*" if partial_change and item.nav_change is not None else "", inks.WARNING),
-        )
-        if self._rows > 3 and item.nav_close is not None:
-            names.line(2, Span(amount(item.nav_close, item.unit, room=names.width), inks.LABEL))
+        for y, figure in enumerate(_figures(item, timeline, names.width)[: self._rows - 1], 1):
+            names.line(y, *figure)
         if not lane.width:
             return
         chart = lane.part(height=self._rows - 1)
-        _draw_navs(chart, item.lane, timeline)
+        _draw_navs(chart, _navs(item, timeline, scene), item.lane, timeline)
         _draw_marks(lane.part(0, self._rows - 1), item.lane, timeline)
         if cursor:
             own = cursor.golem in (item.golem, *item.doubles)
