@@ -88,7 +88,9 @@ class Shown:
     def fit(self, timeline: Timeline, scene: Scene) -> None:
         """Shortens the first period to what is on record, so that young Golems fill their lanes."""
         lanes = [one.lane for one in timeline.golems]
-        times = (item[0] for lane in lanes for item in (*lane.navs, *lane.marks, *lane.stretches))
+        times = [at for lane in lanes for at, _ in lane.navs]
+        times += [at for lane in lanes for at, _, _ in lane.marks]
+        times += [at for lane in lanes for at, _, _ in lane.stretches]
         age = scene.now - min((*times, *(one.at for one in timeline.happenings)), default=self.since)
         self.fitted, span = True, max(math.ceil(age / words.MINUTE) * words.MINUTE, min(SPANS))
         if span < self.span / 2:
