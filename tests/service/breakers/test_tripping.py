@@ -72,7 +72,7 @@ async def test_the_days_loss_and_the_peak_outlive_a_restart(bardo):
     assert [float(one["figure"]) for one in await bardo.distances()] == [60, 50]
 
 
-@pytest.mark.parametrize("fault", ["gone", "full"])
+@pytest.mark.parametrize("fault", ["gone", "full", "locked"])
 async def test_it_trips_from_memory_while_the_store_is_down_and_not_again_after(tmp_path, fault):
     with outages() as outage:
         async with guarding(tmp_path) as bardo:
