@@ -16,7 +16,7 @@ from textual.geometry import Region
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import EMPTY, STAGE
 from app.panes.editor import NO_INPUT, InputRefused
-from app.panes.reader import GolemReader, ViewerData
+from app.panes.reader import LOADING, GolemReader, ViewerData
 from app.spectre.sprite import Sprite, SpriteKind
 from app.widgets.context import Memory
 from golem.hermes.messages import Question, Response
@@ -198,6 +198,8 @@ class Scene(GolemReader):
 
     def unreported(self, what: str) -> Unavailable:
         """Says why we lack `what`, which the state or the extension would hold if this Golem sent it."""
+        if self.in_past and self.link.reason == LOADING:
+            return Unavailable("Reading the record…")
         if self.state.stream.snapshot_at is None and self.in_past:
             return Unavailable(f"Nothing is known of {self.golem.name} then.", self.link.reason or "")
         if self.in_past:

@@ -27,6 +27,7 @@ NOBODY: Final = Listing(key=GolemKey(-1), name="no Golem", owner="", role=Role.V
 NOTHING: Final = GolemView(state=GolemState(), link=Link())
 
 NO_PAST: Final = "no past of it is kept"  # the error of an answer that can't be had for a past moment
+LOADING: Final = "the record is being read"  # the reason of a past view that has yet to come
 ORDERS_OFF: Final = "Orders other than a halt are off while you are rewound. N or :now comes back."
 
 

@@ -8,7 +8,7 @@ from typing import Any, Final, cast
 
 from app.host import Host
 from app.panes.pane import Modal, ModalKind, ShellActions, ViewerState
-from app.panes.reader import NOTHING
+from app.panes.reader import LOADING, NOTHING
 from app.shell.past_host import HaltOnlyHost, PastHost
 from golem.alerts import Alerts
 from golem.past import UNRECORDED, Moment, Past
@@ -18,7 +18,6 @@ SPEEDS: Final = (1, 10, 60, 600, 3600)
 USUAL_SPEED: Final = 60
 PLAY_STEP_SECONDS: Final = 0.5
 MAX_WAITING_MOVES: Final = 64
-LOADING: Final = "the record is being read"
 KEYS_PER_STAGE: Final = 2**64
 
 # A moment to go to, or the Golems to whose next event (or last, if true) to go.

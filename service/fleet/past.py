@@ -16,10 +16,12 @@ from service.accounts.core import Core
 from service.alerts.incidents import alerts_for
 from service.alerts.records import AlertRecord
 from service.alerts.windows import window_of
+from service.base.waiting import within
 from service.history.past.reading import moments_at, next_event
 from service.pool.pool import Pool
 from service.store.tables.alerts import AlertRow, WindowRow
 
+FLUSH_SECONDS: Final = 1.0  # past it an older record answers, and says how old it is
 UNWRITTEN_SECONDS: Final = 60.0  # in a large fleet, a record this recent may still wait for its turn
 
 
@@ -28,7 +30,7 @@ async def moments_of(
 ) -> dict[GolemKey, Moment]:
     """Each Golem as it stood at `at`, counting what the pool has yet to write."""
     if pool is not None and time.time() - at < UNWRITTEN_SECONDS:
-        await pool.flush(keys)
+        await within(FLUSH_SECONDS, pool.flush(keys))
     return await moments_at(core.database, keys, at)
 
 

@@ -8,8 +8,8 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.pane import Scene
+from app.panes.reader import LOADING
 from app.panes.segments import Segment, draw_segments
-from app.shell.rewind import LOADING
 from app.shell.rewind_keys import rewind_keys
 from app.shell.workspace import Workspace
 from golem.past import SILENCE_SECONDS

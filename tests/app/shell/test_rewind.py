@@ -173,6 +173,9 @@ async def test_enter_on_a_charts_cursor_rewinds_to_it():
         )
         assert "REWOUND" in await visit.press("enter")
         assert time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment_of(visit))) == first["at"]
+        await visit.command(f"at {iso(at := await mark())}")
+        await visit.press("<")
+        assert at - 60 < moment_of(visit) < at
 
 
 async def test_a_dead_golems_spectre_lives_again_for_the_rewound_viewer_alone():
