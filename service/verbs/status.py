@@ -34,7 +34,7 @@ _SPARE = ("tick", "balance", "vitality", "24h", "phase", "runway")
 _MORTAL = ("mode", "phase", "vitality", "balance", "runway")
 _OURS = {"*": "by our books", "~": "by our books, which lack part of the 24 hours"}
 MAX_COMPARED = 25
-BOOKS_SECONDS = 1.0
+BOOKS_SECONDS = 3.0
 
 
 class _Row(NamedTuple):
@@ -112,18 +112,19 @@ async def _last_days(
     """Our figure for each Golem that sends none, and among a few Golems for the others too."""
     few = len(summaries) <= MAX_COMPARED
     wanted = {key: one for key, one in summaries.items() if one.worth and (few or one.pnl_24h is None)}
-    if not wanted:
+    if not wanted or call.core.database.health.fault:
         return {}
     question = rolling(tuple(wanted), DAY, now)
     if then:
         question = as_at(question, now, {key: then[key].view.state for key in wanted})
     try:
-        # `status` is asked on bad days, and must not wait for the store.
+        # `status` is asked on bad days, and must not wait long for the store.
         async with asyncio.timeout(BOOKS_SECONDS):
-            if call.runtime and not then and not call.core.database.health.fault:
+            if call.runtime and not then:
                 await call.runtime.pool.flush(wanted)
             report = await read_books(call.core, question, call.caller.user_id)
     except (StoreError, TimeoutError):
+        await call.warn("The books did not answer, so our own figures for 24 hours are left out.")
         return {}
     return {
         key: rolling_profit(question, report, key, one.worth, paper=one.paper) for key, one in wanted.items()
