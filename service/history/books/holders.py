@@ -85,8 +85,9 @@ async def holders_of(session: AsyncSession, summaries: Mapping[GolemKey, StatusS
     revisions = await revisions_of(session, summaries)
     row = AccountRow
     last = select(MarkRow.at).where(MarkRow.account_id == row.id).order_by(MarkRow.start.desc()).limit(1)
-    query = select(row.golem_id, row.id, row.life, row.unit, row.paper, last.scalar_subquery())
-    query = query.add_columns(row.at, row.nav, row.unrealised, row.rough).where(row.golem_id.in_(summaries))
+    headed = (row.golem_id, row.id, row.life, row.unit, row.paper)
+    query = select(*headed, last.scalar_subquery(), row.at, row.nav, row.unrealised, row.rough)
+    query = query.where(row.golem_id.in_(summaries))
     accounts: defaultdict[int, list[StoredAccount]] = defaultdict(list)
     for key, number, life, unit, paper, last_at, at, nav, unrealised, rough in await session.execute(
         query.order_by(row.id)
