@@ -11,6 +11,7 @@ import asyncio
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -79,7 +80,7 @@ def past_of(key: int, rng: Random, now: float, days: int) -> Batch:
     return Batch(rows={("trades", one.id): one for one in trades}, navs=navs)
 
 
-async def main(golems: int, days: int) -> None:
+async def main(golems: int, days: int, clock: Callable[[], float]) -> None:
     async def source(*_: Any) -> Answer[Any]:
         return Answer(Status.UNSUPPORTED)
 
@@ -96,9 +97,9 @@ async def main(golems: int, days: int) -> None:
             for text in QUESTIONS:
                 times = []
                 for _ in range(4):
-                    began = time.perf_counter()
+                    began = clock()
                     [answer] = [one async for one in respond(visible, gateway, Question(text))]
-                    times.append(1000 * (time.perf_counter() - began))
+                    times.append(1000 * (clock() - began))
                 said = answer.findings[0].headline if answer.findings else answer.text or answer.reading
                 print(f"{text:42}{times[0]:6.0f} {statistics.median(times[1:]):6.0f}  {said[-60:]}")
 
@@ -107,6 +108,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.hermes.speed", description=__doc__)
     parser.add_argument("--golems", type=int, default=1000)
     parser.add_argument("--days", type=int, default=10)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     options = parser.parse_args()
     configure_logging("error")
-    asyncio.run(main(options.golems, options.days))
+    asyncio.run(main(options.golems, options.days, time.process_time if options.cpu else time.perf_counter))
