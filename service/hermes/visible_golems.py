@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
 from typing import Any, Final, TypeVar
@@ -98,6 +98,8 @@ class VisibleGolems:
     pool: Pool | None = None  # the local command line has neither of these two
     registry: BreakerRegistry | None = None
     zone: tzinfo = UTC
+    # Several figures of one answer often come from one report. Each question gets a new object.
+    _reports: dict[Books, Report] = field(default_factory=dict, init=False)
 
     @property
     def now(self) -> float:
@@ -150,9 +152,12 @@ class VisibleGolems:
 
     async def books(self, question: Books) -> Report:
         keys = self._granted(question.golems or ())
-        if self.pool and len(keys) <= MAX_HISTORIES:
-            await self.pool.settle_trades(keys)
-        return await read_books(self.core, replace(question, golems=tuple(keys)), self.caller.user_id)
+        if question not in self._reports:
+            if self.pool and len(keys) <= MAX_HISTORIES:
+                await self.pool.settle_trades(keys)
+            asked = replace(question, golems=tuple(keys))
+            self._reports[question] = await read_books(self.core, asked, self.caller.user_id)
+        return self._reports[question]
 
     async def timeline(self, query: TimelineQuery) -> Timeline:
         return await read_timeline(self.core, self.pool, self.caller, query)

@@ -15,7 +15,7 @@ from golem.state import Trade
 from golem.state.kinds import Money
 from service.hermes.answers.findings import finding, report, response_of, row, tone_of
 from service.hermes.answers.lookup import tables_of
-from service.hermes.answers.slices import logs_of, sliced, value_of
+from service.hermes.answers.slices import logs_of, sliced, value_of, window_of
 from service.hermes.answers.wording import among, during, listed, named
 from service.hermes.language.refusals import Unsupported
 from service.hermes.visible_golems import VisibleGolem, VisibleGolems
@@ -80,13 +80,41 @@ async def _first(
     return found
 
 
+async def _so_many(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    """Answer for a number of trades. It gives no sum, which would be read as theirs."""
+    await visible.settle(golems)
+    found, findings = await _first(visible, intent, golems, intent.limit or LATEST), []
+    noun, first = _noun(intent), _SORTS[intent.measure, intent.order][1]
+    for money in Money:
+        group, made = [golem for golem in golems if golem.money is money], found.get(money, [])
+        told = (
+            f"the {len(made)} {first} {noun}s"
+            if made[1:]
+            else f"the {first} {noun}"
+            if made
+            else f"no {noun}s"
+        )
+        if intent.measure and len({trade.unit for _, trade in made}) > 1:
+            told = f"in each unit, the {first} {noun}s"
+        if group or made:
+            rows = tuple(_trade_row(*one, intent.measure) for one in made)
+            subjects = tuple(dict.fromkeys(golem.key for golem, _ in made))
+            headline = f"{among(group or golems)}: {told}{_where(intent)}."
+            findings.append(finding(money, headline, subjects=subjects, rows=rows))
+    gapped = await visible.gapped(golems, *window_of(intent))
+    notes = (f"Our record of {named(gapped)} has a gap, so there may be more.",) if gapped else ()
+    return response_of(findings, notes=notes)
+
+
 async def trades(visible: VisibleGolems, intent: Intent, golems: Sequence[VisibleGolem]) -> Response:
+    if intent.limit:
+        return await _so_many(visible, intent, golems)
     read = sliced if intent.period and intent.period.moment else tables_of
     counts, results = [
         await read(visible, replace(intent, topic=topic, order=None), golems)
         for topic in (Topic.TRADE_COUNT, Topic.REALISED)
     ]
-    found, findings = await _first(visible, intent, golems, intent.limit or LATEST), []
+    found, findings = await _first(visible, intent, golems, LATEST), []
     for money in Money:
         group, made = [golem for golem in golems if golem.money is money], found.get(money, [])
         if not (group or made):

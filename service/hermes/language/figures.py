@@ -121,6 +121,8 @@ def figure(sentence: Sentence, intent: Intent) -> Intent | None:
     named = [one for one in sentence.left() if one.kind in (Cue.MEASURE, Cue.LOSE, Cue.WIN)]
     if (topic := _measure(sentence, intent)) is None:
         return None
+    if sentence.says("often") and topic is not Topic.TRADE_COUNT:
+        raise Unfollowed(["often"])
     limit = ranked_count(sentence)
     losses = _absorb(sentence, topic)
     ranks, listing = sentence.take_all(RANKS), bool(sentence.take_all("RANK"))

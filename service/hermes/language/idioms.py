@@ -19,7 +19,10 @@ _DEEDS: Final = (
 
 def refuse_a_deed(sentence: Sentence) -> None:
     """Refuse an order that Hermes can't propose, which would else read as a question about such deeds."""
-    if sentence.asks or sentence.says("did", "does", "what", "why", "when", "last", "latest"):
+    causes = sentence.opening == "have" and not sentence.says("we", "i")  # as in "have wren sell"
+    if (sentence.asks and not causes) or sentence.says(
+        "did", "does", "what", "why", "when", "last", "latest"
+    ):
         return
     if any(token.text.split()[0] == sentence.opening for token in sentence.find("SET")):
         raise Unsupported("I can't change how a Golem trades. I can pass your words on: “tell NAME to …”.")

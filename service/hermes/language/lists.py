@@ -117,11 +117,13 @@ def why(sentence: Sentence, intent: Intent) -> Intent | None:
 def _happened(sentence: Sentence, intent: Intent) -> Iterator[Filter]:
     """Yield the states that a question asks of the past, as "when was quill halted" does."""
     timed = any(isinstance(one, Bound) and one.topic in OVER_TIME for one in intent.only)
-    dated = intent.period and not intent.period.moment and not timed and sentence.past
+    dated = (
+        not intent.period.moment and sentence.past if intent.period else sentence.says("was", "were", "did")
+    )
     if sentence.find("MEASURE|MADE|LOSE|WIN|TRADE|BUY|SELL|POSITION|LIST") or sentence.find("COUNT GROUP"):
         return
     if (
-        dated
+        (dated and not timed)
         or sentence.find("WHEN|WHY|LAST")
         or (sentence.find("COUNT") and sentence.says("times", "often"))
     ):
