@@ -129,8 +129,6 @@ SECTIONS: Final = {
              "drawdown passes a limit.", "fleet.breakers"),
         Term("halt", "A halt stops trading and leaves positions open. It reads “halt sent” until the Golem's "
              "own evidence confirms it.", "command.steer"),
-        Term("maintenance window", "In a maintenance window, a Golem's silence and lost links page nobody. "
-             "Money events still do."),
         Term("steer", "A steer is words that a Golem reads at the start of its next turn. It can move money.",
              "command.steer"),
         Term("follow-up", "A follow-up is guidance that waits for a Golem's next decision.", "command.steer"),

@@ -42,6 +42,7 @@ TONES: Final = {
     FindingTone.WARNING: inks.WARNING,
 }
 _MARGIN: Final = Span("▎ ", inks.fade(inks.ROSE_BRIGHT, 0.4))
+_HEADING: Final = "◇ Hermes  "
 _PULSE: Final = ("∙··", "·∙·", "··∙", "·∙·")
 
 
@@ -217,8 +218,9 @@ def _paragraphs(
 def lines_of(turn: Turn, width: int, scene: Scene, ask: Callable[[str, Scene], None]) -> list[TurnLine]:
     edge = Span(" ▕", inks.BONE_DIM)
     asked = [TurnLine([Span(line, inks.BONE), edge], "right") for line in wrap(turn.text, width * 4 // 5)]
-    reading = Span(f"  {turn.response.reading}", inks.LABEL)
-    lines = [*asked, TurnLine([Span("◇ Hermes", inks.ROSE, BOLD), reading])]
+    first, *rest = wrap(turn.response.reading, max(width - len(_HEADING), 1)) or [""]
+    lines = [*asked, TurnLine([Span(_HEADING, inks.ROSE, BOLD), Span(first, inks.LABEL)])]
+    lines += [TurnLine([_MARGIN, Span(" " * (len(_HEADING) - 2) + line, inks.LABEL)]) for line in rest]
     paragraphs = [one for one in _paragraphs(turn, min(width, MAX_WIDTH) - 2, scene, ask) if one]
     for index, paragraph in enumerate(paragraphs):
         lines += [*[TurnLine([_MARGIN])] * bool(index), *paragraph]

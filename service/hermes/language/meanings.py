@@ -20,8 +20,8 @@ _OTHER_NAMES: Final = {
     "dreaming": "dream",
     "stoploss": "stop loss",
     "health factor": "loan health",
-    "maintenance": "maintenance window",
-    "maintenance mode": "maintenance window",
+    "maintenance window": "maintenance",
+    "maintenance mode": "maintenance",
     "max drawdown": "drawdown",
     **{
         f"{start}{word}{end}": f"{start}realised"
