@@ -49,7 +49,6 @@ SECTIONS: Final = {
              "sooner, by another clock.", "soma.budget"),
         Term("paper", "Paper money is what a bot trades in a dry run. It is never summed with real money.",
              "soma.portfolio"),
-        Term("drawdown", "Drawdown is the deepest fall of NAV from an earlier peak.", "soma.portfolio"),
         Term("realised", "Realised profit is what closed trades made or lost, after their fees.",
              "soma.trades"),
         Term("unrealised", "Unrealised profit is what open positions would make or lose at present prices.",
