@@ -6,21 +6,26 @@ On either, a reader sees one snapshot and writers take turns, so a writer may re
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from service.base.errors import StoreError, UsageError
 from service.base.home import make_private_folder
+from service.store.postgresql_url import CONNECT_SECONDS, connect_arguments, read_url
 
 BUSY_SECONDS = 15
-CONNECT_SECONDS = 5
 IDLE_WRITER_SECONDS = 5  # a host that froze with the writers' lock loses it before its leases are due
 APPLICATION = "bardo"  # how PostgreSQL names our connections
 MAINTENANCE_APPLICATION = "bardo upkeep"  # and those that suit a database of any format
+POOLED = " via pooler"  # follows either name
 MAINTENANCE_LOCK = 0xBA4D1  # held by maintenance that must be alone; a new connection waits for it
 
 _WRITERS_LOCK = 0xBA4D0
+_TIME_LIMITS = {
+    "lock_timeout": f"{BUSY_SECONDS}s",
+    "idle_in_transaction_session_timeout": f"{IDLE_WRITER_SECONDS}s",
+}
 
 _DRIVERS = {
     "sqlite": "sqlite+aiosqlite",
@@ -32,7 +37,7 @@ _DRIVERS = {
 def parse_url(text: str, home: Path) -> URL:
     """Parse the database setting. A relative SQLite path starts at the home."""
     try:
-        url = make_url(text)
+        url = read_url(text)
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
     except (ArgumentError, KeyError, ValueError):
         raise UsageError(
@@ -49,7 +54,7 @@ def parse_url(text: str, home: Path) -> URL:
 def describe(url: URL) -> str:
     if url.get_backend_name() == "sqlite":
         return str(url.database)
-    return f"{url.host or 'localhost'}/{url.database}"
+    return f"{url.host or url.query.get('host', 'localhost')}/{url.database}"
 
 
 def sqlite_file(url: URL) -> Path | None:
@@ -80,32 +85,63 @@ def for_writing(engine: AsyncEngine) -> AsyncEngine:
 
 
 def _postgresql_engine(url: URL, *, maintenance: bool) -> AsyncEngine:
-    settings = {"application_name": MAINTENANCE_APPLICATION if maintenance else APPLICATION}
-    if not maintenance:
-        settings["lock_timeout"] = f"{BUSY_SECONDS}s"
-        settings["idle_in_transaction_session_timeout"] = f"{IDLE_WRITER_SECONDS}s"
+    name = MAINTENANCE_APPLICATION if maintenance else APPLICATION
+    limits = {} if maintenance else _TIME_LIMITS
     engine = create_async_engine(
         url.set(query={}),
         hide_parameters=True,
         isolation_level="REPEATABLE READ",
         connect_args={
-            # Given this way asyncpg understands libpq's options, such as sslmode and sslrootcert.
-            "dsn": URL.create("postgresql", query=url.query).render_as_string(),
-            "timeout": CONNECT_SECONDS,
+            **connect_arguments(url),
             "command_timeout": None if maintenance else BUSY_SECONDS + CONNECT_SECONDS,
-            "server_settings": settings,
         },
     )
+    pooled: bool | None = None
+
+    @event.listens_for(engine.sync_engine, "do_connect")
+    def connect(dialect: Any, record: Any, _arguments: list[Any], options: dict[str, Any]) -> Any:
+        nonlocal pooled
+        if pooled is None:
+            pooled = _is_pooled(dialect.connect(**options, **_through_a_pooler("bardo probe")))
+        record.info["pooled"] = pooled
+        if pooled:
+            return dialect.connect(**options, **_through_a_pooler(name + POOLED))
+        return dialect.connect(**options, server_settings={"application_name": name, **limits})
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:
         options = connection.get_execution_options()
+        if pooled and limits:
+            calls = (f"set_config('{limit}', '{value}', true)" for limit, value in limits.items())
+            connection.exec_driver_sql(f"SELECT {', '.join(calls)}")
         if options.get("writer"):
             if (seconds := options.get("lock_seconds", BUSY_SECONDS)) != BUSY_SECONDS:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {seconds * 1000:.0f}")
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
 
     return engine
+
+
+def _through_a_pooler(name: str) -> dict[str, Any]:
+    """Arguments under which nothing outlasts a transaction, since the next may get another session."""
+    return {
+        "server_settings": {"application_name": name},
+        "statement_cache_size": 0,
+        "prepared_statement_cache_size": 0,
+        "prepared_statement_name_func": lambda: "",
+    }
+
+
+def _is_pooled(connection: Any) -> bool:
+    """Use up a new connection to find out. A pooler greets with a process id that it has made up."""
+    try:
+        cursor = connection.cursor()
+        cursor.execute("SELECT pg_backend_pid()")
+        pooled: bool = cursor.fetchone()[0] != connection.driver_connection.get_server_pid()
+        connection.close()
+        return pooled
+    finally:
+        connection.driver_connection.terminate()
 
 
 def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:

@@ -14,6 +14,7 @@ from service.store.engines import (
     APPLICATION,
     MAINTENANCE_APPLICATION,
     MAINTENANCE_LOCK,
+    POOLED,
     describe,
     sqlite_file,
 )
@@ -21,9 +22,12 @@ from service.store.file_lock import FileLock
 
 LEAVING_SECONDS = 1.0  # for a process that is just closing its connections
 
+# A pooler keeps a session open after its client has left, so only one in use counts. A server uses one
+# several times a second.
 _OTHERS = text(
     "SELECT DISTINCT coalesce(host(client_addr), '') FROM pg_stat_activity WHERE pid <> pg_backend_pid() "
-    "AND datname = current_database() AND application_name = ANY(:names) ORDER BY 1"
+    "AND datname = current_database() AND (application_name = ANY(:names) OR application_name = ANY(:pooled) "
+    "AND (state <> 'idle' OR state_change > clock_timestamp() - interval '1 second')) ORDER BY 1"
 )
 
 
@@ -95,9 +99,12 @@ async def _lock_file(connection: AsyncConnection) -> bool:
 async def _addresses_of(connection: AsyncConnection, *applications: str) -> list[str]:
     """Take the maintenance lock, and list who else is connected. Later connections wait at that lock."""
     await connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MAINTENANCE_LOCK})")
+    if connection.info["pooled"]:  # we may have been given a server's session: let it take another
+        await asyncio.sleep(LEAVING_SECONDS)
+    names = {"names": list(applications), "pooled": [name + POOLED for name in applications]}
     for _ in range(10):
         await connection.exec_driver_sql("SELECT pg_stat_clear_snapshot()")
-        if not (found := list(await connection.scalars(_OTHERS, {"names": list(applications)}))):
+        if not (found := list(await connection.scalars(_OTHERS, names))):
             break
         await asyncio.sleep(LEAVING_SECONDS / 10)
     return found

@@ -30,6 +30,19 @@ _FIXES: dict[str | int, str] = {
     sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
+# By the words of a refusal whose code says too little.
+_FIXES_BY_WORDS = {
+    "unrecognized configuration parameter": "Take that option out of the database's URL.",
+    "unsupported startup parameter": "The pooler refuses that option: take it out of the database's URL.",
+    "statement pooling": "Set the pooler's pool_mode to transaction or session.",
+    "CERTIFICATE_VERIFY_FAILED": (
+        "sslmode=verify-full, sslrootcert and channel_binding=require each have the certificate checked. "
+        "Use the host name that is on it, and give its authority's file as sslrootcert=FILE."
+    ),
+    "rejected SSL upgrade": "The URL asks for TLS, by sslmode, ssl, sslrootcert or channel_binding.",
+    "root certificate file": "Give the authority's file as sslrootcert=FILE, or sslrootcert=system.",
+    "target attribute": "None of the URL's hosts takes writes. Add the primary.",
+}
 _DISK_CODES: dict[int | None, int] = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), sqlite3.SQLITE_FULL),
     errno.EROFS: sqlite3.SQLITE_READONLY,
@@ -66,6 +79,7 @@ def explained(what: str) -> Iterator[None]:
     except (DBAPIError, PoolTimeout, OSError) as error:
         cause = str(getattr(error, "orig", error)).rstrip(".") or "it did not answer in time"
         usual = _UNREACHED if isinstance(error, OSError) and error.errno not in _DISK_CODES else _USUAL
+        usual = next((fix for words, fix in _FIXES_BY_WORDS.items() if words in cause), usual)
         raise StoreError(f"{what}: {cause}. {_FIXES.get(_code(error), usual)}") from error
 
 

@@ -17,6 +17,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,27 @@ class Postgres:
     def sql(self, statement, database="postgres"):
         argv = [postgres_program("psql"), "-XAtq", self.url(database), "--command", statement]
         return subprocess.run(argv, check=True, capture_output=True, text=True).stdout.strip()
+
+    @contextmanager
+    def pgbouncer(self, mode):
+        """A PgBouncer in front of it, with this `pool_mode`. Yields its port."""
+        program = shutil.which("pgbouncer") or pytest.skip("PgBouncer is not installed")
+        port = free_port()
+        settings, log = self.folder / f"{port}.ini", self.folder / f"{port}.log"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=bardo\n[pgbouncer]\nauth_type = any\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\npool_mode = {mode}\n"
+            "server_round_robin = 1\n"
+        )
+        copy = shutil.copy(program, self.folder / f"pgbouncer-{port}")  # where its user can reach it
+        with log.open("w") as out, subprocess.Popen([copy, settings], stderr=out, **self._as) as process:
+            try:
+                while "process up" not in (said := log.read_text()):
+                    assert process.poll() is None, said
+                    time.sleep(0.02)
+                yield port
+            finally:
+                process.kill()
 
     def new_database(self):
         """Its URL."""
