@@ -87,10 +87,22 @@ def parse_address(text: str) -> str:
 
 class GrantState(StrEnum):
     ACTIVE = "active"
+    BLOCKED = "blocked"  # not revoked, but every spend reverts until the owner's account allows it again
     SPENT = "used up"
     EXPIRED = "expired"
     REVOKED = "revoked"
     UNKNOWN = "unknown"  # the chain has not been read
+
+    @property
+    def stands(self) -> bool:
+        """Whether it can be spent, now or as soon as the owner's account allows."""
+        return self in (GrantState.ACTIVE, GrantState.BLOCKED)
+
+
+BLOCKED_BECAUSE = {
+    Method.ERC7715: "Every spend reverts: the owner's account is no longer a MetaMask smart account.",
+    Method.PERMIT2: "Every spend reverts: the owner's account no longer lets Permit2 move the token.",
+}
 
 
 class Granted(Struct, frozen=True, kw_only=True):

@@ -165,6 +165,8 @@ def _rows(held: WalletHoldings, owner: str | None) -> Iterator[tuple[str, str]]:
         yield "Grant", f"{one.state}: {one.method.label}, {one.daily} a day until {stamp(one.ends_at)}"
         if one.state is GrantState.ACTIVE:
             yield "", f"{one.left} left {'today' if one.method is Method.ERC7715 else wallet.NOT_DAILY}"
+        elif one.state is GrantState.BLOCKED:
+            yield "", wallet.BLOCKED_BECAUSE[one.method]
     if held.address and not held.purses:
         yield "Wallet", held.address
     for purse in held.purses:

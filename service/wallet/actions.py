@@ -120,9 +120,15 @@ class WalletActions:
             made = await privy.create_wallet(self._core.settings, str(once))
             hosted = replace(made, address=await networks.checksummed(made.address))
         text = f"{golem.name} has Embedded custody, in Privy wallet {hosted.id}. Fund it at {hosted.address}."
-        await self._update_record(
-            caller, golem, request, text, lambda b: replace(b, mode=request.mode, hosted=b.hosted or hosted)
-        )
+
+        def embed(before: WalletRecord) -> WalletRecord:
+            if before.hosted not in (None, hosted):  # never name an address that is not the stored one
+                raise BardoError(
+                    f"{golem.name} was given a wallet a moment ago. `wallet show` has its address."
+                )
+            return replace(before, mode=request.mode, hosted=hosted)
+
+        await self._update_record(caller, golem, request, text, embed)
         return WalletReply(text)
 
     async def _address_for(self, golem: RegisteredGolem, typed: str) -> str:

@@ -24,6 +24,7 @@ SPENT: Final = "This link has been used, or has expired. Ask Bardo for a new one
 _DECLINED: Final = (4001, "ACTION_REJECTED")
 _UNSUPPORTED: Final = (4200, -32601, -32004)
 _BUSY: Final = -32002
+_UNKNOWN_CHAIN: Final = 4902
 
 
 async def find(core: Core, secret: str, tab: str) -> Signing:
@@ -119,6 +120,9 @@ async def failed(core: Core, signing: Signing, at: int, code: object, said: str)
     if code in _DECLINED:
         note = "You declined in your wallet. Nothing was signed or sent for this step."
         return await _set_back(core, signing, RetryableError.DECLINED, note)
+    if code == _UNKNOWN_CHAIN:
+        note = f"Your wallet does not know {signing.plan.chain}. Add that network in it, and press again."
+        return await _set_back(core, signing, RetryableError.WRONG_CHAIN, note)
     if step.act is PlanKind.PERMIT and (
         code in _UNSUPPORTED or re.search("not (support|exist)|unsupport", said)
     ):

@@ -11,7 +11,6 @@ from golem.wallet import (
     Amount,
     CustodyMode,
     Granted,
-    GrantState,
     Locked,
     Token,
     WalletBalance,
@@ -58,7 +57,7 @@ async def read_balances(chain: "Chain", record: WalletRecord, locks: Sequence[st
 async def standing_grants(chain: "Chain", record: WalletRecord) -> tuple[Granted, ...]:
     """The grants that can still spend, or else the latest, less any that never reached the chain."""
     found = [(grant, await grants.standing(chain, grant)) for grant in record.grants]
-    active = [one for _, one in found if one.state is GrantState.ACTIVE]
+    active = [one for _, one in found if one.state.stands]
     return tuple(active or [one for grant, one in found if grant.seen][-1:])
 
 

@@ -31,6 +31,8 @@ COIN: Final = Token("", "ETH", 18)
 
 _TRANSFER: Final = "0x" + keccak(b"Transfer(address,address,uint256)").hex()
 _SIGNATURE_IS_GOOD: Final = keccak(b"isValidSignature(bytes32,bytes)")[:4]  # ERC-1271
+_UNDEPLOYED: Final = bytes.fromhex("6492" * 16)  # ends a signature by ERC-6492
+MULTICALL: Final = "0xcA11bde05977b3631167028862bE2a173976CA11"  # Multicall3, on every chain
 _NOT_A_NODE: Final = "What chain_rpc names does not answer as an Ethereum node. An admin checks that setting."
 
 # eth-account brings in py_ecc, which lifts the limit so far that nested JSON would overflow the C stack.
@@ -118,10 +120,14 @@ class Chain:
     def address(text: str) -> str:
         return to_checksum_address(text)
 
-    async def read(self, contract: str, function: str, *arguments: object, gives: str = "uint256") -> Any:
+    async def read(
+        self, contract: str, function: str, *arguments: object, gives: str = "uint256", latest: bool = False
+    ) -> Any:
         """Calls a contract's view function. Several values come as a tuple."""
         call = {"to": contract, "data": self.calldata(function, *arguments)}
-        values = self.decode(gives, await self.ask("eth_call", call, hex(self.settled.number)))
+        values = self.decode(
+            gives, await self.ask("eth_call", call, "latest" if latest else hex(self.settled.number))
+        )
         return values if len(values) > 1 else values[0]
 
     async def has_code(self, address: str) -> bool:
@@ -169,11 +175,27 @@ class Chain:
                 return True
         digest = keccak(b"\x19" + message.version + message.header + message.body)
         with suppress(Reverted):
+            if signature.endswith(_UNDEPLOYED):
+                return await self._signed_undeployed(address, digest, signature.removesuffix(_UNDEPLOYED))
             said = await self.read(
                 address, "isValidSignature(bytes32,bytes)", digest, signature, gives="bytes4"
             )
             return bool(said == _SIGNATURE_IS_GOOD)
         return False
+
+    async def _signed_undeployed(self, address: str, digest: bytes, wrapped: bytes) -> bool:
+        """Ask a smart wallet that is not on the chain yet, by having its factory make it within one call."""
+        if not await self.has_code(MULTICALL):
+            raise ChainError(
+                f"On {self.name} a smart wallet must be deployed first. Send any transaction from it."
+            )
+        factory, making, signature = self.decode("address,bytes,bytes", wrapped.hex())
+        asking = bytes.fromhex(self.calldata("isValidSignature(bytes32,bytes)", digest, signature)[2:])
+        calls = [(factory, True, making), (address, True, asking)]  # the first fails if it exists by now
+        _, said = await self.read(
+            MULTICALL, "aggregate3((address,bool,bytes)[])", calls, gives="(bool,bytes)[]"
+        )
+        return bool(said == (True, _SIGNATURE_IS_GOOD.ljust(32, b"\0")))
 
     @staticmethod
     def hash_of(raw: str, sender: str) -> str | None:

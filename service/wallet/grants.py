@@ -21,6 +21,7 @@ TIMESTAMP_ENFORCER: Final = "0x1046bb45C8d673d4ea75321280DB34899413c069"
 NONCE_ENFORCER: Final = "0xDE4f2FAC4B3D87A1d9953Ca5FC09FCa7F366254f"
 
 DELEGATION: Final = "(address,address,bytes32,(address,bytes,bytes)[],uint256,bytes)"
+CLOCK_LEEWAY_SECONDS: Final = 300  # a wallet dates a permission by its own clock
 ROOT_AUTHORITY: Final = b"\xff" * 32
 PERMIT2_APPROVE: Final = "approve(address,address,uint160,uint48)"
 
@@ -69,6 +70,7 @@ def limits_of(delegation: Delegation, asked: SpendingGrant) -> tuple[int, int]:
         "has no daily limit": len(period) != 116 or seconds != DAY,
         "is for another token": f"0x{period[:20].hex()}" != asked.daily.token.address.lower(),
         "has a higher limit": units > asked.daily.units,
+        "allows nothing": not units,
         "ends later, or never": len(span) != 32 or not 0 < ends_at <= asked.ends_at,
     }
     if fault := next((fault for fault, found in faults.items() if found), None):
@@ -93,8 +95,26 @@ async def accept_permission(chain: "Chain", asked: SpendingGrant, answer: object
         asked.owner, domain, await _hash(chain, delegation), delegation.signature
     ):
         raise _unfit("has a signature that does not hold on this chain")
+    now = max(time.time(), chain.settled.time)
+    if ends_at <= now or int.from_bytes(delegation.terms(PERIOD_ENFORCER)[84:]) > now + CLOCK_LEEWAY_SECONDS:
+        raise _unfit("has ended, or begins later")
+    if not await is_smart_account(chain, asked.owner):
+        raise BardoError(
+            "Your wallet signed, but the chain does not show your account as a MetaMask smart account, so "
+            "every spend would revert. Nothing is granted. Let your wallet finish that upgrade, "
+            "and press again."
+        )
     daily = Amount(units, asked.daily.token)
     return replace(asked, context=context, daily=daily, ends_at=ends_at, seen=True)
+
+
+async def is_smart_account(chain: "Chain", owner: str) -> bool:
+    """Whether the manager can spend through this account. MetaMask signs even if the upgrade failed."""
+    try:
+        manager = await chain.read(owner, "delegationManager()", gives="address", latest=True)
+    except Reverted:
+        return False
+    return bool(manager.lower() == MANAGER.lower())
 
 
 async def allowance(chain: "Chain", grant: SpendingGrant) -> tuple[int, int]:
@@ -133,6 +153,12 @@ async def standing(chain: "Chain", grant: SpendingGrant) -> Granted:
     if max(time.time(), chain.settled.time) > ends_at:
         return replace(unread(grant), state=GrantState.EXPIRED, ends_at=ends_at)
     state = GrantState.SPENT if grant.method is Method.PERMIT2 and not left else GrantState.ACTIVE
+    if state is GrantState.ACTIVE and not await (
+        token_allowance(chain, grant)
+        if grant.method is Method.PERMIT2
+        else is_smart_account(chain, grant.owner)
+    ):
+        state = GrantState.BLOCKED
     return replace(unread(grant), state=state, ends_at=ends_at, left=Amount(left, grant.daily.token))
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from golem.wallet import DAY, MAX_DAYS, Amount, CustodyMode, GrantSpending, GrantState, Method, parse_limit
+from golem.wallet import DAY, MAX_DAYS, Amount, CustodyMode, GrantSpending, Method, parse_limit
 from service.base.errors import BardoError, UsageError
 from service.wallet import grants
 from service.wallet.records import Plan, PlanKind, PlanStep, SpendingGrant, WalletRecord
@@ -92,6 +92,10 @@ async def granting(
     else:
         steps = [PlanStep(act=PlanKind.PERMIT, label="Grant the permission", grant=grant)]
         then = replace(request, method=Method.PERMIT2)
+        if not await grants.is_smart_account(chain, owner):
+            warning = (
+                "Your wallet must first upgrade this account to a smart account: one transaction, with gas."
+            )
     return Plan(
         kind="grant",
         title=f"Let {name} spend",
@@ -129,7 +133,7 @@ async def revoking(chain: "Chain", name: str, record: WalletRecord) -> Plan:
 
 
 async def _active(chain: "Chain", record: WalletRecord) -> list[SpendingGrant]:
-    return [one for one in record.grants if (await grants.standing(chain, one)).state is GrantState.ACTIVE]
+    return [one for one in record.grants if (await grants.standing(chain, one)).state.stands]
 
 
 async def _permit2_steps(

@@ -1,8 +1,10 @@
 """Privy's REST API: making a wallet, and having it sign. The key never leaves Privy."""
 
 from base64 import b64encode
+from functools import partial
 from typing import Any, Final
 from urllib.parse import quote
+from uuid import uuid4
 
 import msgspec
 
@@ -23,14 +25,27 @@ class PrivyUnavailable(BardoError):
     """Privy failed in a way that is worth another try."""
 
 
+class _NoAnswer(PrivyUnavailable):
+    """Privy may have acted all the same."""
+
+
 def require(settings: Settings) -> None:
     if unset := [name for name in ("privy_app_id", "privy_app_secret") if not getattr(settings, name)]:
         raise BardoError(f"Embedded custody needs Privy. An admin sets {' and '.join(unset)} in bardo.toml.")
 
 
 async def create_wallet(settings: Settings, once: str) -> HostedWallet:
-    """Has Privy make a wallet. For a day, the same `once` gives the same wallet."""
-    answer = await _post(settings, "/v1/wallets", {"chain_type": "ethereum"}, {"privy-idempotency-key": once})
+    """Has Privy make a wallet. For a day, the same `once` gives the same wallet.
+
+    It gives the same error too, so a fresh key follows one.
+    """
+    create = partial(_post, settings, "/v1/wallets", {"chain_type": "ethereum"})
+    try:
+        answer = await create({"privy-idempotency-key": once})
+    except _NoAnswer:
+        raise
+    except BardoError:
+        answer = await create({"privy-idempotency-key": str(uuid4())})
     try:
         hosted = msgspec.convert(answer, HostedWallet)
         return HostedWallet(id=inert(hosted.id, 200), address=parse_address(hosted.address))
@@ -54,9 +69,9 @@ async def _post(settings: Settings, path: str, body: object, headers: dict[str, 
     url, payload = settings.privy_api + path, msgspec.json.encode(body)
     reply = await request_trusted("POST", url, payload, headers | JSON, TIMEOUT_SECONDS, MAX_ANSWER_BYTES)
     if isinstance(reply, Failure) and reply.timed_out:
-        raise PrivyUnavailable(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.")
+        raise _NoAnswer(f"Privy did not answer in {TIMEOUT_SECONDS:g} s.")
     if reply.status is None:
-        raise PrivyUnavailable("Privy cannot be reached.")
+        raise _NoAnswer("Privy cannot be reached.")
     if reply.status == 429 or reply.status >= 500:
         raise PrivyUnavailable(f"Privy answered HTTP {reply.status}.")
     if reply.status == 401:

@@ -120,6 +120,12 @@ async def _from_browser(core: Core, chain: "Chain", signing: Signing) -> bool:
     elif step.act is PlanKind.ALLOW:
         left, ends_at = await grants.allowance(chain, grant)
         holds = ends_at == grant.ends_at and (left > 0 or bool(mined and mined.succeeded))
+        if holds and left and not await grants.token_allowance(chain, grant):
+            note = "The allowance is set, but your account no longer lets Permit2 move the token, so nothing "
+            note += "can be spent. Revoke it, and grant again."
+            kept = keeping(signing, replace(grant, seen=True))
+            await store.save(core, signing, "failed", kept, stage=SigningStage.FAILED, note=note)
+            return True
     else:
         holds = (await grants.standing(chain, grant)).state is GrantState.REVOKED
     if holds:

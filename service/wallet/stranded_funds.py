@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from golem.wallet import GrantState
 from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
 from service.base.errors import BardoError
@@ -33,7 +32,7 @@ async def _leftovers(core: Core, golem: RegisteredGolem) -> list[StrandedFunds]:
         funds = ", ".join(str(amount) for amount in amounts if amount.units)
         if funds and purse.hosted:
             found.append(StrandedFunds(f"{hosted} holds {funds}.", f"Empty it with `wallet sweep {name}`."))
-    if any(grant.state is GrantState.ACTIVE for grant in held.grants):
+    if any(grant.state.stands for grant in held.grants):
         fact = f"{name} has a grant on your wallet that can still be spent."
         found.append(StrandedFunds(fact, f"End it with `wallet revoke {name}`."))
     return found

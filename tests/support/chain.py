@@ -20,6 +20,7 @@ from eth_account import Account
 from web3 import Web3
 
 from service.wallet import grants
+from service.wallet.chain import MULTICALL
 
 CHAIN_ID = 84532
 USDC = 10**6
@@ -71,7 +72,7 @@ class LocalChain:
             code = re.search('"(0x[0-9a-f]+)"', (metamask / f"bytecode/{name}.mjs").read_text())[1]
             return self._deploy(json.loads(abi[abi.index("[") : abi.rindex("]") + 1]), code, *arguments)
 
-        self.contracts = {}
+        self.contracts, self._of_metamask, self._metamask = {}, of_metamask, metamask
         for name, address in _DELEGATION_CONTRACTS.items():
             made = of_metamask(name, *[self.bank] * (name == "DelegationManager"))
             self.ask("anvil_setCode", address, self.eth.get_code(made.address).to_0x_hex())
@@ -128,6 +129,28 @@ class LocalChain:
     def lock(self, beneficiary, usdc, until):
         made = self._deploy(self._vesting["abi"], self._vesting["bytecode"], beneficiary, until, 0)
         return self.fund(made.address, usdc, wei=0)
+
+    def undeployed_wallet(self, signer):
+        """A MetaMask multisig's future address, and what wraps its signatures by ERC-6492."""
+        viem = (
+            _fetched("viem@2.43.5", "package/constants/contracts.ts") / "constants/contracts.ts"
+        ).read_text()
+        multicall = self._deploy([], re.search(r"multicall3Bytecode =\s*'(0x\w+)'", viem)[1])
+        self.ask("anvil_setCode", MULTICALL, self.eth.get_code(multicall.address).to_0x_hex())
+        factory = self._of_metamask("SimpleFactory")
+        logic = self._of_metamask("MultiSigDeleGator", grants.MANAGER, self.bank)
+        start = bytes.fromhex(logic.encode_abi("initialize", [[signer], 1])[2:])
+        proxy = re.search('"0x([0-9a-f]+)"', (self._metamask / "bytecode/ERC1967Proxy.mjs").read_text())[1]
+        code = bytes.fromhex(proxy) + self.web3.codec.encode(["address", "bytes"], [logic.address, start])
+        making = bytes.fromhex(factory.encode_abi("deploy", [code, bytes(32)])[2:])
+
+        def wrap(signature):
+            parts = self.web3.codec.encode(
+                ["address", "bytes", "bytes"], [factory.address, making, signature]
+            )
+            return parts + bytes.fromhex("6492" * 16)
+
+        return factory.functions.deploy(code, bytes(32)).call(), wrap
 
     def redeem(self, context, spender, usdc):
         """What the Golem does with its permission. False if the chain refuses."""

@@ -42,10 +42,13 @@ class Wallet:
         self.address = chain.fund(self._key.address, 10_000 * USDC)
         self.chain_id, self.declines, self.gas, self.sent = CHAIN_ID, False, 500_000, []
         if smart:
-            code = self._key.sign_authorization(
-                {"chainId": CHAIN_ID, "address": chain.smart_account, "nonce": 1}
-            )
-            chain.mined(self._send({"to": self.address, "authorizationList": [code]}))
+            self.take_code(chain.smart_account)
+
+    def take_code(self, address):
+        """By EIP-7702. The zero address undoes it."""
+        nonce = self._chain.eth.get_transaction_count(self.address) + 1
+        code = self._key.sign_authorization({"chainId": CHAIN_ID, "address": address, "nonce": nonce})
+        self._chain.mined(self._send({"to": self._chain.bank, "authorizationList": [code]}))
 
     async def enter(self, page):
         await page.expose_function("askWallet", self.request)
@@ -121,14 +124,18 @@ class Privy:
 
     def __init__(self):
         self.keys, self.signed, self.status, self._answers = {}, [], 200, {}
+        self._errors = {}
 
     @web.middleware
     async def check(self, request, handler):
         basic = f"Basic {base64.b64encode(b'app:privy-secret').decode()}"
         if (request.headers.get("Authorization"), request.headers.get("privy-app-id")) != (basic, "app"):
             return web.json_response({"error": "Invalid app ID or app secret."}, status=401)
-        if self.status != 200:
-            return web.json_response({"error": "Policy violation"}, status=self.status)
+        once = request.headers.get("privy-idempotency-key")
+        if (status := self._errors.get(once, self.status)) != 200:
+            if once:  # a key's answer is kept, even an error
+                self._errors[once] = status
+            return web.json_response({"error": "Policy violation"}, status=status)
         return await handler(request)
 
     async def create(self, request):

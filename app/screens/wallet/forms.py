@@ -106,7 +106,7 @@ class CustodyForm(_WalletForm):
                 self._address.editor.set("")
             return
         modal, held = scene.actions.topmost(), _held(scene)
-        granted = any(one.state in (GrantState.ACTIVE, GrantState.UNKNOWN) for one in held.grants)
+        granted = any(one.state.stands or one.state is GrantState.UNKNOWN for one in held.grants)
 
         def answered(result: RequestResult) -> None:
             self._sending = False

@@ -11,7 +11,15 @@ from app.canvas.cells import BOLD
 from app.panes.pane import Scene
 from app.panes.sheets import Block, Fact, Prose, SheetPicture
 from app.widgets.bars import bar
-from golem.wallet import NOT_DAILY, Granted, GrantState, Method, WalletBalance, WalletHoldings
+from golem.wallet import (
+    BLOCKED_BECAUSE,
+    NOT_DAILY,
+    Granted,
+    GrantState,
+    Method,
+    WalletBalance,
+    WalletHoldings,
+)
 
 NEAR_LIMIT: Final = 0.9
 SOON_SECONDS: Final = words.DAY
@@ -31,6 +39,8 @@ def draw_share(share: float | None, canvas: Canvas, _: Scene) -> None:
 def grant_blocks(scene: Scene, grant: Granted) -> Iterator[Block]:
     state = "not read from the chain" if grant.state is GrantState.UNKNOWN else grant.state.upper()
     yield Prose(f"{grant.method.label}: {state}", _STATE_INKS.get(grant.state, inks.ASH), BOLD)
+    if grant.state is GrantState.BLOCKED:
+        yield Prose(BLOCKED_BECAUSE[grant.method], inks.WARNING)
     if grant.state not in _STATE_INKS:
         return
     yield Fact("Limit", f"{grant.daily} a day", inks.BONE)

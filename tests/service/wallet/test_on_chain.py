@@ -4,10 +4,12 @@ import asyncio
 import time
 
 import pytest
+from eth_account import Account
+from eth_account.messages import encode_defunct
 from msgspec.structs import replace
 
 from golem.wallet import DAY
-from service.wallet import store
+from service.wallet import grants, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.records import STUCK_SECONDS
 from tests.support.chain import ETH, USDC
@@ -194,9 +196,7 @@ async def test_a_sweep_moves_what_is_free_once_and_shows_what_is_locked(world):
 
 async def test_a_sweep_that_goes_wrong_says_how_and_is_not_called_swept(world):
     async with world.owner("gus") as gus:
-        world.privy.status = 503
-        assert "HTTP 503" in await gus.refusal("wallet custody quill embedded")
-        world.privy.status, before = 200, len(world.privy.keys)
+        before = len(world.privy.keys)
         await asyncio.gather(*(gus.ask("wallet custody quill embedded") for _ in range(2)))
         assert len(world.privy.keys) == before + 1
         hosted = await embed(gus, 90 * USDC)
@@ -281,3 +281,63 @@ async def test_a_user_whose_golem_has_funds_is_not_forgotten_unless_forced(world
 
         assert "holds 7 USDC" in await root.refusal("user remove hugh --with-golems")
         assert "holds 7 USDC" in (await root.run("user remove hugh --with-golems --force")).stdout
+
+
+async def test_an_error_that_privy_keeps_does_not_bar_the_next_try(world):
+    async with world.owner("pia", connected=False) as pia:
+        world.privy.status = 503
+        assert "HTTP 503" in await pia.refusal("wallet custody quill embedded")
+        world.privy.status = 200
+        said = (await pia.run("wallet custody quill embedded")).stdout
+        assert (await pia.shown())["address"] in said
+
+
+async def test_a_permission_is_granted_only_while_the_account_is_upgraded(world):
+    async with world.owner("uma") as uma:
+        spender, uma.wallet.smart = await delegate(uma), True  # it signs, though its upgrade failed
+        page = await uma.page("wallet grant quill 10")
+        view = await page.press()
+        assert "must first upgrade" in view["warning"] and "Nothing is granted" in view["note"]
+        assert (await uma.shown())["grants"] == []
+
+        uma.wallet.take_code(world.chain.smart_account)
+        assert (await page.finish())["note"].startswith("Granted")
+        [grant] = (await uma.shown())["grants"]
+        assert world.chain.redeem(grant["context"], spender, USDC)
+
+        uma.wallet.take_code("0x" + "00" * 20)
+        assert not world.chain.redeem(grant["context"], spender, USDC)
+        assert "Every spend reverts" in (await uma.run("wallet show quill")).stdout
+        assert "Revoke it first" in await uma.refusal("wallet grant quill 1")
+        await uma.sign("wallet revoke quill")
+
+
+async def test_an_allowance_is_blocked_once_the_token_is_closed_to_permit2(world):
+    async with world.owner("val") as val:
+        spender = await delegate(val)
+        await val.sign("wallet grant quill 10 --permit2")
+        world.chain.do(world.chain.usdc.functions.approve(grants.PERMIT2, 0), val.wallet.address)
+        assert not world.chain.pull(val.wallet.address, spender, 1)
+        assert (await val.shown())["grants"][0]["state"] == "blocked"
+
+
+async def test_a_wallet_that_lacks_the_chain_is_told_to_add_it(world):
+    async with world.owner("wyn", connected=False) as wyn:
+        page = await wyn.page("wallet connect")
+        view = await page.post(
+            "sign-answer", at=0, failure={"code": 4902, "message": "Unrecognized chain ID"}
+        )
+        assert "does not know Base Sepolia" in view["note"] and view["trouble"] == "wrong_chain"
+
+
+async def test_a_smart_wallet_signs_before_it_is_deployed(world):
+    signer, stranger = Account.create(), Account.create()
+    address, wrap = world.chain.undeployed_wallet(signer.address)
+    good, bad = (wrap(key.sign_message(encode_defunct(text="mine")).signature) for key in (signer, stranger))
+    async with open_chain(world.service.runtime.core.settings) as chain:
+        assert await chain.signed_text(address, "mine", good)
+        assert not await chain.has_code(address)
+        assert not await chain.signed_text(address, "mine", bad)
+        assert not await chain.signed_text(address, "other", good)
+        assert not await chain.signed_text(stranger.address, "mine", good)
+        assert not await chain.signed_text(address, "mine", good[-40:])
