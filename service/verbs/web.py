@@ -62,6 +62,7 @@ async def approve(call: Call, code: str, /, *, confirm: str | None = None, role:
             lines.append(f"That is not the address that you are at now, {call.caller.address}.")
         if identity:
             lines.append(f"From then on, {identity.label} could sign in as {user.name} without asking.")
+            lines += filter(None, [identity.caveat])
         lines += [
             "Nobody is let in yet. If someone sent you this code, stop: it would let them in.",
             "If you know that browser, run this again with its number:",
@@ -137,5 +138,5 @@ async def allow(call: Call, email: str, /, *, role: RoleName = "owner") -> None:
     caller = await identities.allow(call.core, call.remote, user, identity, Role[role.upper()])
     await call.answer(
         {"user": user.name, "fingerprint": caller.fingerprint},
-        f"{identity.label} can sign in as {user.name}.",
+        f"{identity.label} can sign in as {user.name}, if the provider marks that address as verified.",
     )

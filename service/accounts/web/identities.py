@@ -21,10 +21,18 @@ class OidcIdentity(Struct, frozen=True, kw_only=True):
     issuer: str
     subject: str | None = None
     email: str | None = None  # only one that the provider has verified
+    unverified: str | None = None  # an address that it only repeats, which lets nobody in
 
     @property
     def label(self) -> str:
         return f"{self.email or self.subject} at {self.issuer}"
+
+    @property
+    def caveat(self) -> str | None:
+        """Why `web allow` did not let this identity in, if its address is the reason."""
+        return self.unverified and (
+            f"The provider does not mark {self.unverified} as verified, so “web allow” cannot match it."
+        )
 
     def keys(self) -> list[PublicKey]:
         """The keys that stand for this identity, surest first. None can be mistaken for an SSH key."""

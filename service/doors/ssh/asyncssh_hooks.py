@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from asyncssh import SSHKey, SSHServerChannel, SSHServerConnection
+from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnection
 from asyncssh.constants import MSG_IGNORE
 from asyncssh.kex import get_kex_algs
-from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate
+from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate, decode_ssh_certificate
 
 MAX_VARIABLES = 128
 MAX_VARIABLE_BYTES = 4096  # name and value
@@ -70,3 +70,19 @@ def check_certificates(
         return None if principal is None else await validate(principal, cert)
 
     connection._validate_openssh_certificate = judged  # type: ignore[method-assign]
+
+
+def report_unknown_options(connection: SSHServerConnection, report: Callable[[str], None]) -> None:
+    """Tell `report` of a certificate's critical option for which asyncssh drops it without a word."""
+    validate = connection._validate_client_certificate
+
+    async def reported(username: str, key_data: bytes) -> SSHKey | None:
+        try:
+            decode_ssh_certificate(key_data)
+        except KeyImportError as error:
+            if option := str(error.__context__).partition("Unrecognized critical option: ")[2]:
+                report(option)
+            return None
+        return await validate(username, key_data)
+
+    connection._validate_client_certificate = reported  # type: ignore[method-assign]

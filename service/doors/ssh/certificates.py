@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 
 from asyncssh.public_key import SSHOpenSSHCertificate
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 
 from service.accounts.caller import Caller, Certificate
 from service.accounts.directory import Directory
@@ -53,4 +54,15 @@ def _defect(certificate: SSHOpenSSHCertificate, address: str, now: float) -> str
         return "is not valid yet"
     if isinstance(sources, list) and not any(ip_address(address) in network for network in sources):
         return "is not valid from this address"
+    if _signed_with_sha1(certificate):
+        return "signed with SHA-1; have it signed again, with ssh-keygen -t rsa-sha2-512"
     return "is for a key that is too weak" if is_weak(certificate.key) else None
+
+
+def _signed_with_sha1(certificate: SSHOpenSSHCertificate) -> bool:
+    """asyncssh forgets the algorithm. A certificate ends with its name, a length, and the signature."""
+    authority = certificate.signing_key.pyca_key
+    if not isinstance(authority, RSAPublicKey):
+        return False
+    before_signature = certificate.public_data[: -4 - (authority.key_size + 7) // 8]
+    return not before_signature.endswith((b"rsa-sha2-256", b"rsa-sha2-512"))

@@ -14,7 +14,7 @@ from service.accounts.keyfiles import PublicKey
 from service.accounts.presence import LiveSession
 from service.base.waiting import within
 from service.doors.ssh.admission import Admission
-from service.doors.ssh.asyncssh_hooks import check_certificates
+from service.doors.ssh.asyncssh_hooks import check_certificates, report_unknown_options
 from service.doors.ssh.backpressure import Uplink
 from service.doors.ssh.dispatch import run_for_user
 from service.doors.ssh.joining import join
@@ -57,6 +57,7 @@ class SshConnection(asyncssh.SSHServer):
             self._runtime.core, self.address, self._admission.delay(self._block, self._arrived_at)
         )
         check_certificates(conn, self._judge_certificate)
+        report_unknown_options(conn, self._refuse_option)
         if no_room := self._admission.arrive(self._block):
             self._refuse(no_room)
             return
@@ -128,6 +129,11 @@ class SshConnection(asyncssh.SSHServer):
         if self._may_try_again() and not await login.consider_certificate(certificate, username):
             self._advise("certificate")
         return login.candidate.name if isinstance(login.candidate, Caller) else None
+
+    def _refuse_option(self, option: str) -> None:
+        if self._may_try_again():
+            self._login.refuse_option(option)
+            self._advise("certificate")
 
     def validate_ca_key(self, username: str, key: asyncssh.SSHKey) -> bool:
         holder = self._login.candidate

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import asyncssh
 
@@ -32,6 +33,8 @@ KEY_EXCHANGES = (
     "ecdh-sha2-nistp256",
     "diffie-hellman-group14-sha256",
 )
+# For clients without Ed25519. Not made unasked: some clients prefer these, and would see a changed key.
+OTHER_HOST_KEYS = ("ssh_host_ecdsa_key", "ssh_host_rsa_key")
 WINDOW_BYTES = 256 * 1024  # of input that a client may send ahead
 
 STOPPING = "Bardo is stopping. Your Golems run on without it; connect again in a moment."
@@ -67,7 +70,12 @@ async def open_ssh_door(
             server_factory=lambda: SshConnection(runtime, admission, connections),
             # The first signs. OpenSSH learns the next from the list, and forgets one that has left it.
             server_host_keys=[
-                asyncssh.import_private_key(key) for key in (keyring.host_key, keyring.next_host_key) if key
+                *(
+                    asyncssh.import_private_key(key)
+                    for key in (keyring.host_key, keyring.next_host_key)
+                    if key
+                ),
+                *_other_host_keys(settings.keys_folder),
             ],
             send_server_host_keys=True,
             server_version="Bardo",
@@ -123,3 +131,15 @@ async def _enforce_timeouts(connections: set[SshConnection], interval: float) ->
         now = time.monotonic()
         for connection in list(connections):
             connection.enforce_timeouts(now)
+
+
+def _other_host_keys(folder: Path) -> list[asyncssh.SSHKey]:
+    keys = []
+    for path in filter(Path.exists, (folder / name for name in OTHER_HOST_KEYS)):
+        try:
+            keys.append(asyncssh.read_private_key(path))
+        except (OSError, ValueError):
+            raise BardoError(
+                f"{path} must be a private key with no passphrase, that Bardo can read."
+            ) from None
+    return keys

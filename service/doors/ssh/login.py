@@ -6,6 +6,7 @@ import time
 from asyncssh import SSHKey
 from asyncssh.public_key import SSHOpenSSHCertificate
 
+from golem.text import inert
 from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.core import Core
@@ -68,6 +69,11 @@ class SshLogin:
         except BadCertificate as bad:
             return self._refuse(str(bad), f"Bardo refused a {bad}.\n")
         return True
+
+    def refuse_option(self, option: str) -> None:
+        self.candidate = None
+        bad = f"certificate with the critical option {inert(option, 40)}, which it cannot enforce"
+        self._refuse(bad, f"Bardo refused a {bad}. Ask for one without it.\n")
 
     def give_up(self, reason: str) -> None:
         self.candidate = None

@@ -5,6 +5,7 @@ from base64 import b64encode
 from typing import Any, Final
 from urllib.parse import quote
 
+import structlog
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from authlib.oidc.core import CodeIDToken
@@ -27,6 +28,8 @@ CLOCK_LEEWAY_SECONDS: Final = 120
 
 _ALGORITHMS: Final = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
 _ENDPOINTS: Final = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+
+log = structlog.get_logger()
 
 
 class OidcAttempt(Struct, frozen=True):
@@ -84,8 +87,27 @@ class OidcProvider:
             claims.validate(leeway=CLOCK_LEEWAY_SECONDS)
         except (JoseError, KeyError, TypeError, ValueError) as error:
             raise BardoError(f"The provider's ID token did not pass ({type(error).__name__}).") from None
-        email = claims.get("email") if claims.get("email_verified") is True else None
-        return OidcIdentity(issuer=self._issuer, subject=str(claims["sub"]), email=email and str(email))
+        said = dict(claims)
+        if not _verified_email(said):
+            info = await self._user_info(metadata, tokens.get("access_token"), said["sub"])
+            said = info if info.get("email") else said
+        email = _verified_email(said)
+        unverified = inert(str(said["email"]), 254) if said.get("email") and not email else None
+        return OidcIdentity(
+            issuer=self._issuer, subject=str(claims["sub"]), email=email, unverified=unverified
+        )
+
+    async def _user_info(self, metadata: dict[str, Any], token: object, subject: object) -> dict[str, Any]:
+        """The claims at the userinfo endpoint, where alone Okta marks an address as verified."""
+        url = str(metadata.get("userinfo_endpoint"))
+        if not token or not url.startswith("https:" if self._issuer.startswith("https:") else "http"):
+            return {}
+        try:
+            info = await _fetch("GET", url, headers={"Authorization": f"Bearer {token}"})
+        except BardoError as error:  # the subject alone may still sign in
+            log.warning("oidc userinfo failed", reason=str(error))
+            return {}
+        return info if info.get("sub") == subject else {}
 
     async def _discover(self) -> dict[str, Any]:
         metadata = await _fetch("GET", f"{self._issuer}/.well-known/openid-configuration")
@@ -113,6 +135,12 @@ class OidcProvider:
             **fields,
         )
         return await _fetch("POST", metadata["token_endpoint"], body=body.encode(), headers=headers)
+
+
+def _verified_email(claims: dict[str, Any]) -> str | None:
+    """The address, if the provider vouches for it. Entra ID does so by `xms_edov`, and Cognito in text."""
+    mark = claims.get("email_verified", claims.get("xms_edov"))
+    return str(claims["email"]) if claims.get("email") and (mark is True or mark == "true") else None
 
 
 async def _fetch(

@@ -115,7 +115,12 @@ class SignIn:
         else:
             code, seconds, identity = await self.new_code(request, response), codes.CODE_SECONDS, None
         response.body = msgspec.json.encode(
-            {"code": code, "seconds": seconds, "identity": identity and identity.label}
+            {
+                "code": code,
+                "seconds": seconds,
+                "identity": identity and identity.label,
+                "caveat": identity and identity.caveat,
+            }
         )
         return response
 

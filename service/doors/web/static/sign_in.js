@@ -42,6 +42,7 @@ if (asked.error) {
   if (asked.identity) {
     byId("how").textContent =
       `${asked.identity} has no account here yet. Approve this code to add it to yours, or give it to an admin.`;
+    if (asked.caveat) byId("how").append(` ${asked.caveat}`);
   }
   byId("code").textContent = asked.code;
   const verb = Object.assign(document.createElement("span"), { textContent: `web approve ${asked.code}` });

@@ -130,3 +130,40 @@ async def test_a_full_server_says_so_and_still_takes_a_halt_and_an_admin(tmp_pat
         first.close()
         await until(lambda: not service.door.connections)
         assert (await service.ssh(ops, "help")).status == 0
+
+
+@pytest.mark.parametrize(
+    ("signing", "refusal"),
+    [
+        ("-t rsa-sha2-512", None),
+        ("-t ssh-rsa", "signed with SHA-1"),
+        ("-O critical:verify-required", "the critical option verify-required"),
+    ],
+)
+async def test_a_certificate_that_is_weak_or_cannot_be_enforced_is_told_why(
+    service, tmp_path, signing, refusal
+):
+    need("ssh-keygen")
+    boss, holder = await service.add_user("boss", admin=True), Person.make("holder", tmp_path)
+    authority = tmp_path / "ca"
+    await run_program("ssh-keygen", "-q", "-t", "rsa", "-b", "2048", "-N", "", "-f", str(authority))
+    assert (await service.run(boss, "ca add", (tmp_path / "ca.pub").read_text())).status == 0
+    sign = ("ssh-keygen", "-s", str(authority), "-I", "it", "-n", "boss", *signing.split())
+    assert (await run_program(*sign, f"{holder.key_file}.pub")).status == 0
+
+    ran = await service.ssh(holder, "help")
+
+    assert (ran.status, refusal in ran.err) == (255, True) if refusal else ran.status == 0
+
+
+async def test_a_client_without_ed25519_gets_a_host_key_that_the_admin_added(tmp_path):
+    async with Service(tmp_path) as service:
+        ops, key = await service.add_user("ops"), asyncssh.generate_private_key("ecdsa-sha2-nistp256")
+        await service.stop()
+        key.write_private_key(service.home / "keys/ssh_host_ecdsa_key")
+        await service.start()
+        (tmp_path / "known").write_bytes(b"bardo " + key.export_public_key())
+        limited = ("-oHostKeyAlgorithms=ecdsa-sha2-nistp256", f"-oUserKnownHostsFile={tmp_path / 'known'}")
+
+        assert (await service.ssh(ops, "help", options=limited)).status == 0
+        assert (await service.ssh(ops, "help")).status == 0

@@ -123,3 +123,42 @@ async def test_only_a_verified_address_and_a_true_token_in_the_same_browser_get_
         await client.get(back)
         assert await signed_in(client)
         assert (await client.get(back)).status == 400
+
+
+@pytest.mark.parametrize(
+    ("in_token", "in_userinfo", "admitted"),
+    [
+        ({}, {"email_verified": True}, True),  # Okta
+        ({"xms_edov": True}, {}, True),  # Entra ID, with the optional claim
+        ({}, {}, False),  # and without
+        ({"email_verified": False}, {"email_verified": False}, False),  # Authentik
+        ({}, {"email_verified": True, "sub": "another"}, False),
+    ],
+)
+async def test_an_address_is_verified_where_its_provider_says_so(
+    service, monkeypatch, in_token, in_userinfo, admitted
+):
+    decode, fetch = oidc.jwt.decode, oidc._fetch
+
+    def decoded(*arguments, **options):
+        token = decode(*arguments, **options)
+        del token.claims["email_verified"]
+        token.claims.update(in_token)
+        return token
+
+    async def fetched(method, url, **options):
+        answer = await fetch(method, url, **options)
+        if url.endswith("userinfo"):
+            del answer["email_verified"]
+            answer.update(in_userinfo)
+        return answer
+
+    monkeypatch.setattr(oidc.jwt, "decode", decoded)
+    monkeypatch.setattr(oidc, "_fetch", fetched)
+    await service.ask(service.ops, "web allow ann@example.com")
+    async with service.client() as client:
+        await client.get(await way_back(client, {"sub": "ann"}))
+        assert await signed_in(client) == admitted
+        if not admitted:
+            asked = await (await client.post("code", json={})).json()
+            assert "does not mark Ann@example.com as verified" in asked["caveat"]
