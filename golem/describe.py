@@ -53,6 +53,11 @@ _TEMPLATES: dict[type[Event], str] = {
     life.GolemDied: "Died[ after {ticks_lived} ticks][: {cause}]",
     life.Booted: "Booted[, generation {generation}]",
     life.Shutdown: "Shut down[: {reason}]",
+    life.LifecycleTransition: "Lifecycle[ {before} →][ {after}]",
+    life.ShutdownInitiated: "Shutting down[: {phase}]",
+    life.HealthStatus: "Health[ of {process}][: {ok}][ · {message}]",
+    life.ResourceLow: "Running short[ of {resource}][: {utilization} used]",
+    life.RiskAssessment: "Risk check[ by {layer}][: {result}]",
     life.BackpressureWarning: "The Golem is dropping events[: {paused_categories}]",
     world.CladeSync: "Synced[ {entry_count} entries][ with {source_golem_id}]",
     world.CladeExchange: "Synced[: {entries_sent} sent][, {entries_received} received]",
@@ -96,6 +101,10 @@ def _clauses(template: str) -> list[tuple[str, set[str]]]:
 
 
 def _written(name: str, value: Any) -> str:
+    if name == "ok":
+        return "good" if value else "failing"
+    if name == "utilization":
+        return f"{value:.0%}"
     return (
         format_amount(value, USD) if isinstance(value, Decimal) and name.endswith("_usd") else _plain(value)
     )

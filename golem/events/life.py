@@ -116,6 +116,36 @@ class Shutdown(Event, frozen=True):
     reason: str | None = None
 
 
+class LifecycleTransition(Event, frozen=True):
+    tag = "lifecycle.transition"
+    before: Word | None = field(default=None, name="from")
+    after: Word | None = field(default=None, name="to")
+
+
+class ShutdownInitiated(Event, frozen=True):
+    tag = "lifecycle.shutdown_initiated"
+    phase: Word | None = None
+
+
+class HealthStatus(Event, frozen=True):
+    tag = "system.health_status"
+    process: str | None = None
+    ok: bool | None = None
+    message: str | None = None
+
+
+class ResourceLow(Event, frozen=True):
+    tag = "system.resource_warning"
+    resource: str | None = None
+    utilization: float | None = None  # 1 is all of it
+
+
+class RiskAssessment(Event, frozen=True):
+    tag = "system.risk_assessment"
+    layer: str | None = None
+    result: str | None = None
+
+
 class ConfigReloaded(Event, frozen=True):
     tag = "system.config_reloaded"
     changes: tuple[str, ...] | None = None

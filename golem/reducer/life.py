@@ -11,7 +11,9 @@ from golem.events.world import SpriteMutation
 from golem.items import Envelope, Snapshot
 from golem.reducer.clock import SLACK_SECONDS
 from golem.reducer.draft import Draft, keep_in, on, pick
-from golem.state import Death, GolemState, Mode, Phase, Urgency
+from golem.state import Death, Entry, GolemState, Mode, Phase, Urgency
+
+REPEAT_SECONDS = 600.0  # before a resource that stays short is told of again
 
 _ENDING = (Mode.DYING, Mode.DEAD)
 _WARNING_URGENCY = {"notice": Urgency.NORMAL, "critical": Urgency.CRITICAL}
@@ -186,6 +188,51 @@ def _shutdown(draft: Draft, event: e.Shutdown) -> None:
     draft.set("lifecycle", shutdown_at=draft.at, shutdown_reason=event.reason)
     if draft.state.mode is not Mode.DEAD:
         draft.notify("shutdown", Urgency.HIGH, describe(event))
+
+
+@on(e.LifecycleTransition, log="journal")
+def _lifecycle(draft: Draft, event: e.LifecycleTransition) -> None:
+    draft.notify("lifecycle", Urgency.NORMAL, describe(event))
+
+
+@on(e.ShutdownInitiated, log="journal")
+def _shutting_down(draft: Draft, event: e.ShutdownInitiated) -> None:
+    if draft.state.mode is not Mode.DEAD:
+        draft.notify("lifecycle", Urgency.HIGH, describe(event))
+
+
+@on(e.HealthStatus)
+def _health(draft: Draft, event: e.HealthStatus) -> None:
+    """Tell of a failure and of the recovery, and not of every report between."""
+    last = _last_noted(draft, event, "process")
+    if event.ok is None or (last and last.fields.get("ok") == event.ok):
+        return
+    draft.note("journal", event)
+    if last or not event.ok:
+        draft.notify("health", Urgency.NORMAL if event.ok else Urgency.HIGH, describe(event))
+
+
+@on(e.ResourceLow)
+def _resource_low(draft: Draft, event: e.ResourceLow) -> None:
+    last = _last_noted(draft, event, "resource")
+    if last is None or draft.at - last.at >= REPEAT_SECONDS:
+        draft.note("journal", event)
+        draft.notify("resource", Urgency.HIGH, describe(event))
+
+
+@on(e.RiskAssessment)
+def _risk(draft: Draft, event: e.RiskAssessment) -> None:
+    """Tell when a layer's verdict changes. Its words are the Golem's own, so we don't rank them."""
+    last = _last_noted(draft, event, "layer")
+    if last is None or last.fields.get("result") != event.result:
+        draft.note("journal", event)
+        draft.notify("risk", Urgency.LOW, describe(event))
+
+
+def _last_noted(draft: Draft, event: Event, subject: str) -> Entry | None:
+    """The journal's latest event of this kind that has the same value in the field `subject`."""
+    alike = (note for note in reversed(draft.state.journal) if note.type == event.type)
+    return next((note for note in alike if note.fields.get(subject) == getattr(event, subject)), None)
 
 
 @on(e.BackpressureWarning)

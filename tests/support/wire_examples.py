@@ -118,6 +118,11 @@ library.knowledge_equipped entry_id entry_type generation_origin#
 library.knowledge_decayed entry_id old_confidence~ new_confidence~ reason
 lifecycle.booted generation# config_hash
 lifecycle.shutdown reason
+lifecycle.transition from to
+lifecycle.shutdown_initiated phase
+system.health_status process ok! message
+system.resource_warning resource utilization~
+system.risk_assessment layer result
 system.config_reloaded changes[]
 system.extension_registered name layer#
 portal.entered perspective

@@ -32,6 +32,7 @@ _EVENTS: Final = {
     "phase": ("◆", inks.WARNING),
     "achievement": ("✦", inks.GOLD),
     **dict.fromkeys(("boot", "shutdown", "spending_limit"), ("◆", inks.WARNING)),
+    **dict.fromkeys(("lifecycle", "health", "resource", "risk"), ("◆", inks.WARNING)),
     **dict.fromkeys(("liquidation", "death_imminent", "dying", "death"), ("†", inks.ALARM)),
 }
 _PERMIT_INKS: Final = {"committed": inks.SUCCESS, "open": inks.WARNING}
