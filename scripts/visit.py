@@ -185,8 +185,9 @@ class Visit:
         if not task.cancelled() and (error := task.exception()):
             self._errors.append(error)
 
-    def copy(self, text: str) -> None:
+    def copy(self, text: str) -> bool:
         self.clipboard.append(text)
+        return True
 
     def save(self, name: str, text: str) -> bool:
         return False

@@ -43,10 +43,19 @@ def detect(term: str | None, env: Mapping[str, str]) -> Capabilities:
     return Capabilities(_colours(name, env), _glyphs(name, env))
 
 
+def is_vague(term: str, env: Mapping[str, str]) -> bool:
+    """Whether the client sent only a name that terminals with and without truecolour share."""
+    return term.lower() in ("xterm", "xterm-256color") and not _claims_truecolour(env)
+
+
+def _claims_truecolour(env: Mapping[str, str]) -> bool:
+    return env.get("COLORTERM", "").lower() in ("truecolor", "24bit")
+
+
 def _colours(term: str, env: Mapping[str, str]) -> Colours:
     if env.get("NO_COLOR"):
         return Colours.NONE
-    if env.get("COLORTERM", "").lower() in ("truecolor", "24bit") or term.endswith(("direct", "truecolor")):
+    if _claims_truecolour(env) or term.endswith(("direct", "truecolor")):
         return Colours.TRUE
     if term.startswith(_BASIC_ASCII + _BASIC_BLOCKS) or term.endswith(("-color", "-16color", "-88color")):
         return Colours.BASIC
@@ -56,7 +65,7 @@ def _colours(term: str, env: Mapping[str, str]) -> Colours:
         return Colours.BASIC
     if term.startswith(("screen", "rxvt", "nsterm")) or env.get("TERM_PROGRAM") == "Apple_Terminal":
         return Colours.INDEXED
-    # OpenSSH does not pass COLORTERM on, and nearly every terminal that calls itself xterm has truecolour.
+    # OpenSSH does not pass COLORTERM on. Most have truecolour, and this stands only until they answer.
     return Colours.TRUE
 
 

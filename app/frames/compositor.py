@@ -47,6 +47,12 @@ class Compositor:
         """Send every cell again with the next frame."""
         self._renew = True
 
+    def adapt(self, capabilities: Capabilities) -> None:
+        """Draw for what the terminal has turned out to have."""
+        self._renew |= capabilities != self._detected
+        self._detected = capabilities
+        self._adopt_preferences()
+
     def step_down(self, tiers: int) -> None:
         """Have pictures drawn this many glyph tiers more coarsely, unless the user chose a tier."""
         self._steps_down = tiers

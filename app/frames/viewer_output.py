@@ -48,6 +48,9 @@ class ViewerOutput:
         self._compositor.redraw()
         self.touch()
 
+    def adapt(self, capabilities: Capabilities) -> None:
+        self._compositor.adapt(capabilities)
+
     def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bool:
         """Draw a frame at wall time `now` and monotonic `tick`. False if the link had no room for it."""
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES

@@ -8,7 +8,8 @@ class TerminalActions(Protocol):
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Run work in the background."""
 
-    def copy(self, text: str) -> None: ...
+    def copy(self, text: str) -> bool:
+        """Copy text. False where that may not have worked, and the text is shown to select instead."""
 
     def save(self, name: str, text: str) -> bool:
         """Hand the viewer a file. False where they cannot take one."""

@@ -200,8 +200,7 @@ class Workspace:
         if (size := len(text.encode())) > MAX_COPY_BYTES:
             limit = f"{-(-size // 1000):,} KB, and a terminal's clipboard takes {MAX_COPY_BYTES // 1000} KB"
             self.toast(f"Not copied: that is {limit}. Narrow it with a filter or a search.", bad=True)
-        else:
-            self.terminal.copy(text)
+        elif self.terminal.copy(text):
             self.toast(f"Copied {what}", Urgency.LOW)
 
     def send(self, golem: Listing, order: Order, then: Callable[[Receipt], object] | None = None) -> None:

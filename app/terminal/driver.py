@@ -8,6 +8,7 @@ from textual.driver import Driver
 from app.terminal import modes
 from app.terminal.connection import TerminalConnection
 from app.terminal.input_reader import InputReader
+from app.terminal.questions import QUESTIONS
 
 
 class ConnectionDriver(Driver):
@@ -39,6 +40,19 @@ class ConnectionDriver(Driver):
 
     def copy(self, text: str) -> None:
         self._send(modes.clipboard(text))
+
+    def ask(self) -> None:
+        self._send(QUESTIONS)
+
+    def step_out(self, text: str) -> None:
+        """Give the viewer their own screen and mouse back, with `text` to select."""
+        self.stop_application_mode()
+        self._reporting_mouse = False
+        self._connection.write(modes.to_select(text).encode(errors="replace"))
+
+    def step_in(self) -> None:
+        self._entered = True
+        self._send(modes.ENTER)
 
     def _send(self, sequence: str) -> None:
         if self._entered:

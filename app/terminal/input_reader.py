@@ -10,6 +10,7 @@ from textual.message import Message
 
 from app.shell.shell import Shell
 from app.terminal.hooks import SequenceParser
+from app.terminal.questions import is_answer
 from app.terminal.splitter import ESC, Pasted, Piece, Splitter
 
 KEYS_PER_SLICE = 64
@@ -22,6 +23,14 @@ _WANTED = (events.Key, events.MouseEvent, events.AppFocus, events.AppBlur)
 
 class KeysLost(events.Event):
     """Stands in the stream of keys where some are missing."""
+
+
+class TerminalAnswer(events.Event):
+    """The terminal's answer to one of our questions."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
 
 
 class PageInput(events.Event):
@@ -117,6 +126,8 @@ class InputReader:
             return [events.Key("escape", ESC)]
         if len(piece) == 1 and not piece.isascii():
             return [events.Key(piece, piece)]  # Textual names keys as Unicode does, and has none for some
+        if is_answer(piece):
+            return [TerminalAnswer(piece)]
         found = self._parser.parse(piece, _WANTED)
         if not found and len(piece) == 2:
             plain = self._parser.parse(piece[1], _WANTED)

@@ -15,7 +15,10 @@ ESC = "\x1b"
 PASTE_START = "\x1b[200~"
 PASTE_END = "\x1b[201~"
 
-_UNFINISHED = re.compile(r"\x1b(\[M.{0,2}|\[\[|\[[0-?]*[ -#%-/]*|\[\?[0-9;]*\$|O[0-9;]*|)\Z", re.DOTALL)
+_UNFINISHED = re.compile(
+    r"\x1b(\[M.{0,2}|\[\[|\[[0-?]*[ -#%-/]*|\[\?[0-9;]*\$|O[0-9;]*|P[01>]?|P[01>][$+|][^\x07\x1b]*\x1b?|)\Z",
+    re.DOTALL,
+)
 _STROKE = re.compile(
     r"""
       \x1b\[M.{3}                               # a mouse report in the oldest form
@@ -29,6 +32,7 @@ _STROKE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_ANSWER_BEGINS = re.compile(r"P[01>][$+|]")
 # Nobody types two lines into one packet: this is a paste from a terminal that doesn't mark them.
 _SEVERAL_LINES = re.compile(r"[^\r\n]{4}[\r\n]+[^\r\n]{4}")
 
@@ -83,7 +87,7 @@ class Splitter:
             # Keys hit at a stuck paste must not keep it open.
             if len(text) > KEYSTROKE_CHARS:
                 self._paste.extend_wait(now)
-        elif self._held == ESC and text[0] not in "[O":
+        elif self._held == ESC and text[0] not in "[O" and not _ANSWER_BEGINS.match(text):
             pieces.append(ESC)  # Alt sends its two bytes together; these were two keys
             self._held = ""
         if not self._paste and not self._held and ESC not in text and _SEVERAL_LINES.search(text):

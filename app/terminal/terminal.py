@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from textual.geometry import Size
 
-from app.frames.capabilities import detect
+from app.frames.capabilities import detect, is_vague
 from app.frames.clock import FrameClock
 from app.shell.shell import Shell
 from app.terminal.connection import TerminalConnection
@@ -78,6 +78,7 @@ class Terminal:
         app = ViewerApp(
             self._connection, self._input_reader, self.size, capabilities, clock, make_shell, report
         )
+        app.vague_name = is_vague(self._term, self.environment)
         # In a task of its own, because Textual swallows a cancellation.
         self._app, running = app, asyncio.create_task(app.run_async())
         try:

@@ -161,7 +161,8 @@ class PlainApp(App[None]):
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self.run_worker(work)
 
-    def copy(self, text: str) -> None: ...
+    def copy(self, text: str) -> bool:
+        return True
 
     def save(self, name: str, text: str) -> bool:
         return False

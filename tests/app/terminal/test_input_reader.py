@@ -5,7 +5,7 @@ import pytest
 from textual import events
 
 from app.panes.editor import Editor, InputRefused
-from app.terminal.input_reader import InputReader, KeysLost
+from app.terminal.input_reader import InputReader, KeysLost, TerminalAnswer
 
 
 async def decode(*packets):
@@ -58,7 +58,7 @@ async def test_a_key_has_textuals_name(sent, key):
     ],
 )
 async def test_what_breaks_the_parser_or_answers_a_query_is_no_key(sent):
-    assert await decode(sent) == []
+    assert [event for event in await decode(sent) if not isinstance(event, TerminalAnswer)] == []
 
 
 async def test_a_forged_size_report_does_not_move_the_mouse():
