@@ -1,7 +1,6 @@
 """A receipt for each Golem of the last order to many, and a retry of those that failed."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from app.canvas import inks
@@ -14,7 +13,7 @@ from app.panes.tables import Column, Table
 from app.screens.fleet.bulk_order import BulkOrder, BulkOrderTarget, TargetProgress
 from app.screens.fleet.confirmation import confirm
 from app.widgets.bars import stacked_bar
-from golem.orders import Halt
+from golem.orders import Halt, Order
 from golem.view import Listing
 
 
@@ -134,7 +133,11 @@ class Receipts(Table[ReceiptRow]):
             return keys
         bulk_order = BulkOrder.of(scene)
 
+        def send_again(later: Scene, final: Order) -> None:
+            bulk_order.order = final
+            bulk_order.send(failed, later)
+
         def retry(later: Scene) -> None:
-            confirm(later, failed, bulk_order.order, partial(bulk_order.send, failed))
+            confirm(later, failed, bulk_order.order, send_again)
 
         return [KeyBinding("r", "retry failures", retry), *keys]
