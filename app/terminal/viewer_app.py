@@ -150,7 +150,9 @@ class ViewerApp(SharedProcessApp):
 
     def copy(self, text: str) -> bool:
         self._connection_driver.copy(text)
-        if self._is_page or self._answers.copies:
+        if self._is_page:
+            return False  # only the page knows, and it says so itself
+        if self._answers.copies:
             return True
         if self._selecting:
             self._selecting.cancel()

@@ -42,7 +42,7 @@ terminal.parser.registerOscHandler(52, (data) => {
   const text = new TextDecoder().decode(Uint8Array.from(atob(data.split(";")[1]), (byte) => byte.charCodeAt(0)));
   const attempt = async () => (byId("copy").hidden = await copy(text));
   byId("copy").onclick = attempt;
-  attempt().then((done) => done || hint("Not copied yet: this browser wants a click on “copy now”."));
+  attempt().then((done) => hint(done ? "Copied." : "Not copied yet: this browser wants a click on “copy now”."));
   return true;
 });
 
