@@ -212,6 +212,7 @@ def _liquidation(draft: Draft, event: e.PositionLiquidated) -> None:
 
 
 keep_in("custody", e.DelegationCreated, e.DelegationRevoked, e.SessionKeyRotated)
+keep_in("journal", e.Transfer)
 
 
 @on(e.SelfFundingReplenish, log="custody")

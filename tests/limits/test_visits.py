@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from app.panes.pane import Scene
 from app.screens.hermes.conversation import HermesConversation
 from golem.extension.base import Resource
 from golem.hermes.messages import Response
@@ -86,8 +87,8 @@ async def test_a_long_talk_keeps_its_latest_turns(monkeypatch):
     async with open_harness() as harness:
         visit, talk, questions = await harness.visit(), HermesConversation(), []
         monkeypatch.setattr(visit.shell.workspace, "ask", ask)
-        viewer_state = visit.shell.workspace.viewer_state
+        scene = Scene(visit.shell.workspace.viewer_state)
         for number in range(1, 50 * FAR):
-            talk.ask(str(number), viewer_state)
+            talk.ask(str(number), scene)
             assert [int(turn.text) for turn in talk._turns] == list(range(1, number + 1))[-50:]
             assert [int(one.text) for one in questions[-1].earlier] == list(range(1, number))[-8:]

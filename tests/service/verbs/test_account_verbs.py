@@ -54,7 +54,8 @@ async def test_names_are_checked_unique_and_limited(core, ops):
 
 
 @pytest.mark.parametrize(
-    "typed", ["https://G.example/g/1/", "wss://g.example/g/1/ws", "https://g.example/g/1/api/v1"]
+    "typed",
+    ["g.example/g/1", "https://G.example/g/1/", "wss://g.example/g/1/ws", "https://g.example/g/1/api/v1"],
 )
 def test_a_pasted_address_becomes_the_base_address(typed):
     assert base_url(typed) == "https://g.example/g/1"
@@ -63,7 +64,6 @@ def test_a_pasted_address_becomes_the_base_address(typed):
 @pytest.mark.parametrize(
     "typed",
     [
-        "g.example:8080",
         "ftp://g",
         "http://me:CANARY@g",
         "http://g?token=CANARY",

@@ -30,7 +30,7 @@ from tests.support.waiting import until
 FIELDS = (
     "name owner id simulated paper link age_seconds mode trading phase vitality tick nav_usdc "
     "nav_age_seconds balance_usdc runway_hours nav nav_unit pnl_24h pnl_24h_ours "
-    "pnl_24h_ours_whole open_positions prices_frozen tags"
+    "pnl_24h_ours_whole open_positions prices_frozen tags maintenance_until halt_note"
 )
 
 

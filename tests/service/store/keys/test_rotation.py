@@ -13,7 +13,7 @@ from tests.support.clients import Person
 from tests.support.releases import secrets_in, stored_releases, unpack
 from tests.support.verbs import bardo
 
-NOT_SECRET = {("saved_states", "state"), ("remains", "body")}
+NOT_SECRET = {("saved_states", "state"), ("remains", "body"), ("moments", "body")}
 
 
 @pytest.fixture
