@@ -253,9 +253,13 @@ class Rule(Struct, frozen=True, kw_only=True):
         suffix = {Metric.RUNWAY: " hours", Metric.VITALITY: "%", Metric.HEALTH: ""}.get(self.metric)
         return format_amount(value, self.unit) if suffix is None else f"{value:z,.2f}{suffix}"
 
-    def __str__(self) -> str:
-        of = f" of {self.position}" if self.position else ""
+    def wording(self, position: PositionFigures | None) -> str:
+        """The rule in words, with its position's name if that is known, or else with its id."""
+        of = f" of {position.name if position else self.position}" if self.position else ""
         return f"{self.metric.label}{of} {self.side} {self.show(self.limit)}"
+
+    def __str__(self) -> str:
+        return self.wording(None)
 
 
 class Threshold(Struct, frozen=True, kw_only=True):

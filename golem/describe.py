@@ -74,6 +74,18 @@ _TEMPLATES: dict[type[Event], str] = {
 }
 _CLAUSE = re.compile(r"\[([^\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)\}")
+_CAUSES = {
+    "economic": "its credit ran out",
+    "epistemic": "its knowledge no longer fitted the market",
+    "stochastic": "its luck ran out",
+    "killed": "it was killed",
+    "dissolved": "it was told to dissolve",
+}
+
+
+def cause_of_death(cause: str | None) -> str:
+    """A cause of death in words. One that we don't know is given as it came."""
+    return _CAUSES.get((cause or "").lower(), cause or "")
 
 
 def describe(event: Event) -> str:

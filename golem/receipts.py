@@ -1,6 +1,7 @@
 """What became of an order, and the conversation that orders and replies make."""
 
 from enum import StrEnum
+from typing import Final
 
 from msgspec import Struct
 
@@ -14,6 +15,51 @@ class Outcome(StrEnum):
 
 
 TAKEN = (Outcome.ACCEPTED, Outcome.QUEUED)
+
+# What a person calls each kind of order whose name on the wire is not a word.
+_NOUNS: Final = {
+    "followup": "follow-up",
+    "bazaar.buy": "purchase",
+    "config.set": "setting",
+    "context.set": "context change",
+    "dream.force": "order to dream",
+    "dream.incubate": "dream topic",
+    "entry.annotate": "note",
+    "entry.archive": "archiving",
+    "entry.confidence": "confidence change",
+    "entry.flag": "flag",
+    "entry.promote": "promotion",
+    "entry.share": "sharing",
+    "heuristic.confidence": "confidence change",
+    "heuristic.edit": "edit",
+    "heuristic.judge": "verdict",
+    "heuristic.link": "link",
+    "hypothesis.annotate": "note",
+    "hypothesis.flag": "flag",
+    "hypothesis.promote": "promotion",
+    "lethe.drink": "drink",
+    "lethe.judge": "verdict",
+    "life.dissolve": "dissolution",
+    "life.kill": "kill",
+    "life.spawn": "successor",
+    "position.adjust": "position change",
+    "position.exit": "exit",
+    "probe.set": "probe change",
+    "sanctum.execute": "trade",
+    "strategy.adjust": "amendment",
+}
+
+
+def noun_of(kind: str) -> str:
+    return _NOUNS.get(kind, kind.replace(".", " "))
+
+
+def join_notes(*notes: str | None) -> str:
+    """A command's reason and its evidence, each said once: a Golem often gives the same words for both."""
+    said = [note for note in dict.fromkeys(notes) if note]
+    return "; ".join(
+        note for note in said if not any(other.startswith(note) for other in said if other != note)
+    )
 
 
 class Receipt(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,8 @@
 """A rectangle of cells to draw in. Whatever falls outside it is clipped, never an error."""
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +30,14 @@ from app.canvas.text import ELLIPSIS, fit, run_of, width_of, wrap
 
 Align = Literal["left", "centre", "right"]
 
+# Up to three words that open with a capital, or one word in front of its value.
+_TITLE: Final = re.compile(r"(  +)?([A-Z][A-Za-z'-]*( +[A-Za-z&'-]+){0,2} *|[a-z]{4,} +)")
+_MEASURE: Final = re.compile(
+    r"\b((second|minute|hour|day|week|month|year|tick|token)s?|(hour|dai|week|month|year)ly|today|per|now"
+    r"|lifetime|usdc?|ap[ry]|bps|gwei|ms|mon|tue|wed|thu|fri|sat|sun)\b",
+    re.IGNORECASE,
+)
+
 # Corners clockwise from the top left, then the horizontal and the vertical stroke.
 SINGLE: Final = "┌┐┘└─│"
 ROUNDED: Final = "╭╮╯╰─│"
@@ -44,8 +54,14 @@ class Span(NamedTuple):
 
 
 def label(text: str, ink: Ink = inks.LABEL) -> Span:
-    """Words that may decay as the Golem does. Never a figure, name, address or alert."""
-    return Span(text, ink, DECAYS)
+    """Our own quiet words, never a name, address or alert. Only a title or a figure's name may decay."""
+    return Span(text, ink, DECAYS if _may_decay(text) else 0)
+
+
+@lru_cache(maxsize=4096)
+def _may_decay(text: str) -> bool:
+    """Whether no figure loses its meaning with these words, as it would with a unit, period or sentence."""
+    return _TITLE.fullmatch(text) is not None and _MEASURE.search(text) is None
 
 
 def spans_width(spans: Iterable[Span]) -> int:

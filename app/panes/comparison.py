@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import wrap
 from app.panes.lists import ListPane
@@ -69,7 +69,7 @@ class Comparison(ListPane[Pair]):
     def draw_item(self, canvas: Canvas, item: Pair, scene: Scene) -> None:
         names, first, second = self._columns(canvas)
         differs = item.first != item.second
-        names.line(0, label(item.name))
+        names.line(0, Span(item.name, inks.LABEL))
         first.prose(0, item.first, inks.BRIGHT if differs else inks.LABEL)
         second.prose(0, item.second, inks.BRIGHT if differs else inks.LABEL)
         canvas.put(

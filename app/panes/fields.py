@@ -7,7 +7,7 @@ from functools import partial
 from typing import Final
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.text import width_of
 from app.panes.editor import NO_INPUT, Editor, InputRefused, is_text
@@ -206,7 +206,11 @@ class Fields:
         names = min(max((width_of(entry.name) + 3 for entry in self.entries), default=0), MAX_NAME_WIDTH)
         for index, entry in enumerate(self.entries):
             here = active and entry is self.active
-            name = Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD) if here else label(f"  {entry.name}")
+            name = (
+                Span(f"▸ {entry.name}", inks.ROSE_BRIGHT, BOLD)
+                if here
+                else Span(f"  {entry.name}", inks.LABEL)
+            )
             canvas.part(0, y, names).line(0, name)
             entry.draw(place := canvas.part(names + 1, y, None, entry.rows), here)
             row, typed = canvas.part(0, y, None, entry.rows + gap), not isinstance(entry, ChoiceField)

@@ -43,6 +43,8 @@ class KeyBinding:
     label: str
     run: Run
     shown: str | None = None  # how the bar writes it; "" leaves it to the help
+    # Whether the bar and the buttons invite it. It is taken either way, so that it can say why not.
+    offered: Callable[[Scene], bool] = lambda _: True
 
     def matches(self, key: str, character: str | None) -> bool:
         names = self.names.split()
@@ -297,6 +299,7 @@ class Modal:
     rows: int = 0  # the height that it needs, whatever its kind
     ageless: bool = False  # it is not about the selected Golem, and so not stale when that is
     within: Region | None = None  # the pane that it opens in, if that is large enough
+    shows_dream: bool = False  # it shows the dream under way, so notices of that would only cover it
 
     @classmethod
     def of(

@@ -5,7 +5,7 @@ from typing import Final
 from app.canvas import inks
 from golem.extension.soma import ExitPosition
 from golem.orders import Halt
-from golem.receipts import TAKEN, Outcome, Receipt
+from golem.receipts import TAKEN, Outcome, Receipt, noun_of
 
 OUTCOME_INKS: Final = {
     Outcome.ACCEPTED: inks.SUCCESS,
@@ -22,7 +22,7 @@ def went_wrong(receipt: Receipt) -> bool:
 
 def describe(receipt: Receipt) -> str:
     detail = detail_of(receipt)
-    what = f"{receipt.kind} {receipt.lapse or receipt.outcome}"
+    what = f"{noun_of(receipt.kind)} {receipt.lapse or receipt.outcome}"
     if receipt.kind == Halt.kind and not went_wrong(receipt):
         what = "halted" if receipt.confirmed else "halt sent"
     elif receipt.kind == ExitPosition.kind and receipt.outcome is Outcome.ACCEPTED:

@@ -22,6 +22,7 @@ from golem.view import LinkStatus
 
 Then = Callable[[Receipt], object] | None
 _ROOMY_WIDTH: Final = 50
+FINAL: Final = "This can't be undone."
 
 
 def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
@@ -39,6 +40,11 @@ def obstacle(scene: Scene, order: Order | type[Order]) -> str | None:
         case Obstacle.LINK_DOWN:
             return f"Read-only while the link to {golem.name} is down. Only a halt is still tried."
     return None
+
+
+def may(order: type[Order]) -> Callable[[Scene], bool]:
+    """The `offered` of a key that gives this order: nobody is invited to what their role forbids."""
+    return lambda scene: scene.golem.role >= order.role
 
 
 def confirm(
@@ -94,7 +100,7 @@ def act(
     def twice(run: Run) -> Run:
         if action.confirmations < 2:
             return run
-        last_word = f"This can't be undone. {lead}{action.effect(golem.name)}"
+        last_word = f"{FINAL} {lead}{action.effect(golem.name).removesuffix(FINAL).rstrip()}"
         return lambda later: confirm(later, title, last_word, run, type_name=True)
 
     if why_not := obstacle(scene, action) or action.problem():

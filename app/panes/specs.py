@@ -76,6 +76,7 @@ class Command:
     argument: str = ""  # such as "TEXT"; in brackets if it may be left out
     complete: Callable[[Scene, str], Iterable[str]] | None = None
     key: str = ""  # a key that does the same, from anywhere
+    grave: bool = False  # it spends, trades or ends something, so only the start of its name finds it
 
 
 # Called about once a second for the selected Golem, with a memory of its own. It may open a modal.

@@ -36,11 +36,17 @@ class PaletteEntry:
     hint: str = ""  # the key that does the same
     run: Run | None = None  # None: it only completes the line
     line: str = ""  # what Tab turns the line into
+    grave: bool = False
 
 
-def rank(name: str, typed: str) -> float | None:
-    """Rank a match, lowest best: the whole name, its start, a word's start, anywhere, a near miss."""
+def rank(name: str, typed: str, *, strict: bool = False) -> float | None:
+    """Rank a match, lowest best: the whole name, its start, a word's start, anywhere, a near miss.
+
+    `strict` takes only the first two.
+    """
     name, typed = name.lower(), typed.lower()[:MAX_MATCHED_CHARS]
+    if strict and not name.startswith(typed):
+        return None
     if typed in name:
         return 0 if name == typed else 1 if name.startswith(typed) else 2 if f" {typed}" in name else 3
     likeness = fuzz.partial_ratio(typed, name) if 3 < len(typed) <= len(name) + 1 else 0
@@ -73,7 +79,8 @@ class CommandPalette(Pane):
         ready = argument or not command.argument or command.argument.startswith("[")
         run = (lambda scene: command.run(scene, argument)) if ready else None
         name = f"{command.name} {argument or command.argument}".strip()
-        return PaletteEntry(name, command.help, key_name(command.key), run, f"{command.name} {argument}")
+        line = f"{command.name} {argument}"
+        return PaletteEntry(name, command.help, key_name(command.key), run, line, command.grave)
 
     def _everything(self, scene: Scene) -> Iterator[tuple[str, PaletteEntry]]:
         for command in self._commands.values():
@@ -98,7 +105,7 @@ class CommandPalette(Pane):
         exact = registry.shortcut(typed) or registry.SCREENS.get(typed.lower())
         basis = (scene.roster, scene.preferences, self._workspace.navigator.profile)
         offered = self._offered.get(basis, lambda: list(self._everything(scene)))
-        ranked = [(rank(text, typed), choice) for text, choice in offered]
+        ranked = [(rank(text, typed, strict=choice.grave), choice) for text, choice in offered]
         ranked += _ranked_terms(typed)
         found = sorted(((place, c) for place, c in ranked if place is not None), key=lambda pair: pair[0])
         return ([self._screen(exact)] if exact else []) + [choice for _, choice in found]
@@ -106,7 +113,8 @@ class CommandPalette(Pane):
     def _arguments(self, command: Command, argument: str, scene: Scene) -> list[PaletteEntry]:
         """The choices of argument. What was typed comes first: a command never runs on a guess."""
         offered = command.complete(scene, argument) if command.complete else ()
-        near = sorted((place, text) for text in offered if (place := rank(text, argument)) is not None)
+        ranked = ((rank(text, argument, strict=command.grave), text) for text in offered)
+        near = sorted((place, text) for place, text in ranked if place is not None)
         return [self._command(command, text) for text in (argument, *(t for _, t in near if t != argument))]
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:

@@ -36,6 +36,7 @@ from golem.view import LinkStatus
 LEAST_WIDTH: Final = 32
 LEAST_HEIGHT: Final = 10
 CLOCK_WIDTH: Final = 16
+CLOCK_FROM: Final = 72  # on a phone the names of the tabs need its room
 CLOCK_ON_TOP_FROM: Final = 100
 REWIND_ROWS_FROM: Final = 32  # on a shorter screen a rewind takes no row from the panes
 DRAWER_WIDTH: Final = 38
@@ -124,9 +125,11 @@ class Composition:
         # Where the top row has room for the clock, nine tabs get the whole of the second.
         clock_row = int(width < CLOCK_ON_TOP_FROM)
         badged = workspace.viewer_state.rewound and height < REWIND_ROWS_FROM
+        clock = CLOCK_WIDTH if width >= CLOCK_FROM or workspace.viewer_state.rewound else 0
         for row, (name, x) in enumerate((("windows", 0), ("tabs", BADGE_WIDTH if badged else 0))):
-            self._place(name, Region(x, row, width - x - CLOCK_WIDTH * (row == clock_row), 1))
-        self._place("clock", Region(width - CLOCK_WIDTH, clock_row, CLOCK_WIDTH, 1))
+            self._place(name, Region(x, row, width - x - (clock if row == clock_row else 0), 1))
+        if clock:
+            self._place("clock", Region(width - clock, clock_row, clock, 1))
         self._place("status", Region(0, height - 2, width, 1))
         keys = "rewind bar" if badged and not workspace.navigator.modals else "commands"
         self._place(keys, Region(0, height - 1, width, 1))

@@ -81,7 +81,7 @@ def draw_modal_frame(layer: ModalLayer, viewer_state: ViewerState, canvas: Canva
     if modal.buttons:
         canvas.inset(2).rule(canvas.height - 3)
         buttons = []
-        for key in modal.buttons:
+        for key in (key for key in modal.buttons if key.offered(scene)):
             name = Span(key.shown or key_name(key.names.split()[0]), inks.BONE, BOLD)
             spans = [Span("[", inks.ROSE_DIM), name, Span("] ", inks.ROSE_DIM), Span(key.label)]
             buttons.append(Segment(spans, 1, [name], click=key.run))

@@ -1,5 +1,7 @@
 """What deserves a viewer's eye: notices from any of their Golems, unread windows, and tabs that light up."""
 
+from typing import Final
+
 from app import words
 from app.panes.money import money_of
 from app.panes.pane import Scene, ViewerState
@@ -14,6 +16,8 @@ from golem.state import GolemState, Notice, Urgency
 from golem.values import Mode
 from golem.view import GolemKey, Listing
 
+DREAM_NOTICES: Final = ("dream", "insight")  # the Chamber shows these itself
+
 
 def credit_level(state: GolemState, slack: float = 1.0) -> int:
     """How short of credit a Golem is: 0 is enough or unknown, 1 low and 2 critical."""
@@ -21,6 +25,12 @@ def credit_level(state: GolemState, slack: float = 1.0) -> int:
     if runway is None or state.mode in (Mode.DYING, Mode.DEAD):
         return 0
     return (runway < LOW_CREDIT_HOURS * slack) + (runway < CRITICAL_CREDIT_HOURS * slack)
+
+
+def _watches_dream(viewer_state: ViewerState) -> bool:
+    top = viewer_state.actions.topmost()
+    view = viewer_state.host.view(viewer_state.golem.key) or NOTHING
+    return top is not None and top.shows_dream and view.state.mode is Mode.DREAMING
 
 
 class Notifications:
@@ -79,6 +89,8 @@ class Notifications:
         self, listing: Listing, text: str, urgency: Urgency, viewer_state: ViewerState, kind: str = ""
     ) -> None:
         selected = listing.key == viewer_state.golem.key
+        if selected and kind in DREAM_NOTICES and _watches_dream(viewer_state):
+            return
         if urgency is Urgency.CRITICAL or (selected and urgency is not Urgency.LOW):
             name = money_of(Scene(viewer_state), listing).after(listing.name)
             if kind == "achievement":

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 from textual.geometry import Region
 
 from app.canvas import inks
-from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span
-from app.canvas.cells import BOLD, DECAYS, Glyphs, blank_cells
+from app.canvas.canvas import DOUBLE, ROUNDED, Canvas, Span, label
+from app.canvas.cells import BOLD, Glyphs, blank_cells
 from app.canvas.inks import Ink
 from app.panes.pane import Pane, Scene, Slot, Unavailable, ViewerState
 from app.shell.frame import age_tag, draw_frame, draw_unavailable
@@ -122,7 +122,7 @@ class Tile:
             return False
         self._framed = (tag, glow)
         name = self.slot.title.upper()
-        title = Span(f"▸ {name}", inks.ROSE_BRIGHT, BOLD) if scene.focused else Span(name, inks.LABEL, DECAYS)
+        title = Span(f"▸ {name}", inks.ROSE_BRIGHT, BOLD) if scene.focused else label(name)
         ink = inks.ROSE if scene.locked else inks.mix(inks.GHOST, inks.ROSE_DIM, glow / FOCUS_STEPS)
         strokes = DOUBLE if scene.locked else ROUNDED
         if scene.in_past:

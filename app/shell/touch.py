@@ -66,7 +66,8 @@ class TouchTargets:
 
     def _number(self, placed: Sequence[Placed]) -> list[tuple[int, Choice]]:
         layer, viewer_state = self._workspace.navigator.top, self._workspace.viewer_state
-        keys = [*self._keymap.of_pane(layer.scene(viewer_state)), *layer.keys]
+        scene = layer.scene(viewer_state)
+        keys = [key for key in (*self._keymap.of_pane(scene), *layer.keys) if key.offered(scene)]
         situation = (layer, layer.tab, viewer_state.golem.key, [(key.names, key.label) for key in keys])
         if situation != self._situation or len(self._offered) > MAX_REMEMBERED:
             self._situation, self._edition, self._offered = situation, self._edition + 1, {}

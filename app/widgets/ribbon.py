@@ -63,12 +63,23 @@ class TimelineRibbon:
         def column(at: float) -> int:
             return round((at - start) / (end - start or 1) * canvas.width)
 
+        # The latest is always named, however brief, or an older name would pass for the present.
+        latest = next((s for s in reversed(self.stretches) if not s.projected), self.stretches[0])
+        last_name = words.word(latest.name)
+        named_at = max(min(column(latest.start), canvas.width - width_of(last_name)), 0)
         for stretch in self.stretches:
             left = min(column(stretch.start), canvas.width - 1)
             width, name = max(column(stretch.end) - left, 1), words.word(stretch.name)
             canvas.part(left, 0, width, 1).fill("╌" if stretch.projected else "▆", stretch.ink, 0)
-            if width > width_of(name):
-                canvas.text(left, 1, name, stretch.ink if stretch.ink in inks.READABLE else inks.LABEL)
+            ink = stretch.ink if stretch.ink in inks.READABLE else inks.LABEL
+            if stretch is latest:
+                canvas.text(named_at, 1, name, ink)
+            elif stretch.start < latest.start:
+                name = name if canvas.height > 2 else f"was {name}"  # no times stand under it
+                if min(width, named_at - left) > width_of(name):
+                    canvas.text(left, 1, name, ink)
+            elif width > width_of(name) and left > named_at + width_of(last_name):
+                canvas.text(left, 1, name, ink)
         if start <= context.now <= end + (end - start) / max(canvas.width, 1):
             canvas.put(min(column(context.now), canvas.width - 1), 0, "┃", inks.BONE)
         pattern = "%b %d %H:%M" if end - start > words.HOUR else "%H:%M:%S"

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from golem.describe import describe
+from golem.describe import cause_of_death, describe
 from golem.events import life as e
 from golem.events.base import Event
 from golem.events.heartbeat import HeartbeatTick
@@ -75,7 +75,7 @@ def announce_changes(draft: Draft, before: GolemState) -> None:
         draft.notify("phase", _PHASE_URGENCY.get(after.phase, Urgency.NORMAL), text)
     if after.mode is before.mode:
         return
-    cause = f": {after.death.cause}" if after.death.cause else ""
+    cause = f": {cause_of_death(after.death.cause)}" if after.death.cause else ""
     if after.mode is Mode.DEAD:
         draft.notify("death", Urgency.CRITICAL, f"Died{cause}")
     elif after.mode is Mode.DYING:

@@ -8,6 +8,7 @@ from typing import Final, TypeVar
 
 from app import words
 from golem.alerts import GRAVE_PHASES, Severity, Topic
+from golem.describe import cause_of_death
 from golem.state import GolemState, Notice, Record
 from golem.values import Mode
 from service.alerts.records import Finding
@@ -72,7 +73,7 @@ def death_figures(state: GolemState, now: float) -> str:
     death, vitality, hours = state.death, state.vitality.composite, state.runway_hours
     figures = []
     if state.mode is Mode.DYING:
-        figures += [death.cause, death.phase and f"in its {death.phase} phase"]
+        figures += [cause_of_death(death.cause), death.phase and f"in its {death.phase} phase"]
         if death.positions_total is not None and death.positions_closed is not None:
             figures.append(f"{death.positions_closed} of {death.positions_total} positions closed")
     elif death.estimated_remaining_ticks is not None:
@@ -101,7 +102,7 @@ def _death(notice: Notice, state: GolemState) -> Finding:
         topic=Topic.DEATH,
         severity=Severity.CRITICAL,
         text=_DEATHS[notice.kind],
-        detail=notice.text if notice.kind == "death_imminent" else state.death.cause or "",
+        detail=notice.text if notice.kind == "death_imminent" else cause_of_death(state.death.cause),
         stage=list(_DEATHS).index(notice.kind),
     )
 

@@ -36,6 +36,7 @@ def threshold_verdicts(
         return
     rule, live = threshold.rule.in_unit_of(state), view.link.status is LinkStatus.LIVE
     doubt = _doubt(rule, state, portfolio, now)
+    watched = rule.wording(rule.position_in(state, portfolio.value if portfolio else None))
     verdict = _crossing(threshold, rule, state, portfolio, key in cases)
     if isinstance(verdict, Finding) and (doubt or not live):
         verdict = replace(verdict, detail=f"{verdict.detail}, as last heard")
@@ -43,9 +44,9 @@ def threshold_verdicts(
     if not live:
         yield key + UNKNOWN, None  # its silence is the alert
     elif doubt:
-        yield key + UNKNOWN, _finding(threshold, key + UNKNOWN, f"can't be checked for {rule}", doubt)
+        yield key + UNKNOWN, _finding(threshold, key + UNKNOWN, f"can't be checked for {watched}", doubt)
     else:
-        yield key + UNKNOWN, Recovery(f"can be checked for {rule} again")
+        yield key + UNKNOWN, Recovery(f"can be checked for {watched} again")
 
 
 def _crossing(
@@ -56,13 +57,13 @@ def _crossing(
         return None
     position, value = rule.position_in(state, held), rule.reading(state, held)
     if rule.position and position is None:
-        return Recovery(f"no longer holds {rule.position}")
+        return Recovery(f"no longer holds the position whose {rule.metric.label} was watched")
     if value is None:
         return None
     if not rule.is_crossed(value, abs(rule.limit) * MARGIN if is_open else 0.0):
-        return Recovery(f"no longer has {rule}: it is {rule.show(value)}")
-    detail = f"{position.name if position else 'it'} is at {rule.show(value)}"
-    return _finding(threshold, threshold.id, f"has {rule}", detail)
+        return Recovery(f"no longer has {rule.wording(position)}: it is {rule.show(value)}")
+    detail = f"it is at {rule.show(value)}"
+    return _finding(threshold, threshold.id, f"has {rule.wording(position)}", detail)
 
 
 def _doubt(rule: Rule, state: GolemState, portfolio: Answer[Holdings] | None, now: float) -> str | None:

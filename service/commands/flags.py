@@ -5,7 +5,8 @@ import math
 import time
 from uuid import uuid4
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, delete, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.flags import Flag, Flagged
 from golem.queries import Answer, Status
@@ -24,6 +25,7 @@ from service.store.tables.flags import FlagRow
 FLAGS = "flags"
 MAX_FLAGS = 1000  # for one user and Golem
 MAX_KEPT_ANSWERS = 2048
+STILL_HELD = "Yours is undone. The Golem keeps the flag, since someone else holds it too."
 
 _Entry = CacheEntry[tuple[Flagged, ...]]
 
@@ -48,22 +50,40 @@ class Flags:
 
     async def _send(self, caller: Caller, key: GolemKey, flag: Flag) -> Receipt:
         request_id, role = f"flag-{uuid4().hex}", self._core.access.role(caller, key)
+        receipt = None
         # Without the role nothing is stored; the command layer then refuses it, and audits that.
         if role is not None and role >= flag.action.role:
             try:
-                await self._store(caller, key, flag, request_id)
+                if not await self._store(caller, key, flag, request_id):
+                    receipt = self._unsent(caller, key, flag, Outcome.ACCEPTED, STILL_HELD)
             except BardoError as error:
-                name = self._core.access.name_for(caller, key)
-                return Receipt(
-                    id="", golem=name, kind=flag.action.kind, outcome=Outcome.REFUSED, reason=str(error)
-                )
-        receipt = await self._commands.send(caller, key, flag.sent_as, request_id)
+                return self._unsent(caller, key, flag, Outcome.REFUSED, str(error))
+        receipt = receipt or await self._commands.send(caller, key, flag.sent_as, request_id)
         whose = (caller.user_id, key)
         await self._load(whose, self._answers.ask(whose, CacheEntry))
         return receipt
 
-    async def _store(self, caller: Caller, key: GolemKey, flag: Flag, request_id: str) -> None:
+    def _unsent(self, caller: Caller, key: GolemKey, flag: Flag, outcome: Outcome, reason: str) -> Receipt:
+        name = self._core.access.name_for(caller, key)
+        return Receipt(id="", golem=name, kind=flag.action.kind, outcome=outcome, reason=reason)
+
+    async def _held_by_another(
+        self, session: AsyncSession, caller: Caller, key: GolemKey, flag: Flag
+    ) -> bool:
+        """Whether another user holds this flag. One who may no longer undo it does not count."""
+        holders = select(FlagRow.user_id).filter_by(golem_id=key, entry_id=flag.entry_id, flagged=True)
+        others = await session.scalars(holders.where(FlagRow.user_id != caller.user_id))
+        grants = (self._core.access.grant(user_id, key) for user_id in others)
+        return any(grant and grant.role >= flag.action.role for grant in grants)
+
+    async def _store(self, caller: Caller, key: GolemKey, flag: Flag, request_id: str) -> bool:
+        """Stores the user's wish, and returns whether to send it: the Golem keeps one flag for everybody."""
         async with self._core.changes.writing(FLAGS, key) as session:
+            if not flag.flagged and await self._held_by_another(session, caller, key, flag):
+                await session.execute(
+                    delete(FlagRow).filter_by(user_id=caller.user_id, golem_id=key, entry_id=flag.entry_id)
+                )
+                return False
             others = select(func.count()).where(
                 FlagRow.user_id == caller.user_id,
                 FlagRow.golem_id == key,
@@ -83,6 +103,7 @@ class Flags:
                     request_id=request_id,
                 )
             )
+        return True
 
     async def _load(self, whose: tuple[int, GolemKey], entry: _Entry) -> None:
         user_id, key = whose

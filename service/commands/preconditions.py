@@ -96,7 +96,7 @@ def not_offered(action: Action) -> str:
         return f"this Golem cannot make a successor; {BY_ADDRESS}"
     words = action.as_steer()
     other_way = f"ask for it with a steer: {words}" if words else "a steer cannot do it either"
-    return f"this Golem does not offer {action.kind}; {other_way}"
+    return f"this Golem has no command to {action.summary()}; {other_way}"
 
 
 def too_late(status: str, tx_hash: str | None) -> str:

@@ -10,6 +10,7 @@ from golem.events.heartbeat import HeartbeatSuppressed
 from golem.events.money import PermitBlocked
 from golem.extension import events as notices
 from golem.extension.values import Fact
+from golem.receipts import noun_of
 from golem.text import fold, inert
 from golem.view import Trading
 
@@ -123,7 +124,9 @@ def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
         case notices.FollowUpConsumed(request_id=named):
             return Done(at=at, heard_at=now, evidence="a decision took it up", wire_id=named)
         case notices.ActionDone(request_id=named, ok=ok, detail=detail):
-            evidence = inert(detail) or f"it reported {notice.action} as {'done' if ok else 'failed'}"
+            evidence = (
+                inert(detail) or f"it reported the {noun_of(notice.action)} as {'done' if ok else 'failed'}"
+            )
             return Done(at=at, heard_at=now, evidence=evidence, wire_id=named, ok=ok, result=notice.result)
     return None
 

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.extension.fate import SpawnSuccessor
 from golem.orders import CancelPermit, Halt, NameSuccessor, Order, Resume, Steer
-from golem.receipts import TAKEN, Outcome, Receipt
+from golem.receipts import TAKEN, Outcome, Receipt, join_notes
 from golem.text import inert
 from service.accounts import audit
 from service.accounts.caller import Caller
@@ -131,7 +131,7 @@ async def restate(core: Core, settled: CommandRow, reason: str) -> None:
 
 def _audited(row: CommandRow) -> tuple[str, str]:
     """The command's detail and outcome, as the audit log has them."""
-    notes = "; ".join(note for note in (row.reason, row.evidence) if note)
+    notes = join_notes(row.reason, row.evidence)
     detail = f"r-{row.id}: {row.text}" + (f" ({notes})" if notes else "")
     return detail, "confirmed" if row.confirmed else "lapsed" if row.lapsed else row.outcome
 

@@ -110,7 +110,8 @@ def _first_text(body: dict[str, Any], *names: str) -> str:
 
 def _with_result(raw: bytes, text: str) -> str:
     try:
-        facts = [f"{fact.name}: {fact.value}" for fact in Action.decode_reply(raw).result]
+        result = Action.decode_reply(raw).result
     except BodyError:
-        facts = []
-    return inert("; ".join([text, *facts] if text else facts), 2 * MAX_REASON_CHARS)
+        result = ()
+    facts = ", ".join(f"{fact.name.removesuffix('_id').replace('_', ' ')}: {fact.value}" for fact in result)
+    return inert(f"{text} ({facts})" if text and facts else text or facts, 2 * MAX_REASON_CHARS)

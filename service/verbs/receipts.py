@@ -6,7 +6,7 @@ from typing import Any
 
 from golem.extension.soma import ExitPosition
 from golem.orders import Halt
-from golem.receipts import Message, Outcome, Receipt
+from golem.receipts import Message, Outcome, Receipt, join_notes, noun_of
 from service.base.errors import Exit, UsageError
 from service.commands.service import CommandService, without_server
 from service.verbs.call import Call
@@ -70,7 +70,7 @@ def line(receipt: Receipt, name_width: int = 0) -> str:
 
 
 def what_became_of(receipt: Receipt) -> str:
-    said = f"{receipt.kind} {receipt.outcome}"
+    said = f"{noun_of(receipt.kind)} {receipt.outcome}"
     if receipt.confirmed:
         said += f" and confirmed: {receipt.evidence}"
     else:
@@ -78,7 +78,7 @@ def what_became_of(receipt: Receipt) -> str:
             said += " for its next decision"
         elif receipt.outcome is Outcome.ACCEPTED and receipt.confirmed is False:
             said += ", no longer confirmed" if receipt.lapsed else ", not confirmed"
-        if notes := "; ".join(filter(None, [receipt.reason, receipt.evidence])):
+        if notes := join_notes(receipt.reason, receipt.evidence):
             said += f": {notes}"
     return said
 

@@ -181,7 +181,7 @@ def test_only_its_own_word_makes_a_golem_dead():
     dead = story(("necrocracy.golem_died", {"generation": 2}), state=dying)
 
     assert (dying.mode, others.mode, dead.mode) == (Mode.DYING, Mode.WAKING, Mode.DEAD)
-    assert dead.notices[-1].text == "Died: economic"
+    assert dead.notices[-1].text == "Died: its credit ran out"
 
 
 def test_the_latest_extension_event_of_each_topic_is_kept():

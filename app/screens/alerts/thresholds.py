@@ -75,10 +75,11 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
         many = len(request.golems) > 1
         rule = request.rule if many else request.rule.in_unit_of(state)
         who = "You are" if request.private else "You and the team are"
+        watched = rule.wording(rule.position_in(state, held))
         what = (
-            f"any of {scope.names(later)} has {rule}, in its own unit"
+            f"any of {scope.names(later)} has {watched}, in its own unit"
             if many
-            else f"{scope.names(later)} has {rule}"
+            else f"{scope.names(later)} has {watched}"
         )
         repeats = ", again and again until it is acknowledged" if rule.critical else ""
         yield Prose(f"{who} told when {what}{repeats}.", inks.BRIGHT)
@@ -90,12 +91,17 @@ def set_alert(scene: Scene, position: str | None = None, held: Holdings | None =
     scene.actions.open(request_form(title, fields, build, notes))
 
 
+def _wording(threshold: Threshold, scene: Scene) -> str:
+    state = scene.view_of(threshold.golem).state
+    held = scene.get(Portfolio(), threshold.golem) if threshold.rule.position else None
+    return threshold.rule.in_unit_of(state).wording(threshold.rule.position_in(state, held))
+
+
 def _now(threshold: Threshold, scene: Scene) -> Iterator[Span]:
     view = scene.view_of(threshold.golem)
     rule = threshold.rule.in_unit_of(view.state)
     held = scene.get(Portfolio(), threshold.golem) if rule.position else None
-    if position := rule.position_in(view.state, held):
-        yield Span(f"{position.name}  ", inks.TEXT)
+    position = rule.position_in(view.state, held)
     if (value := rule.reading(view.state, held)) is None:
         yield label("not among its positions" if rule.position and not position else "not reported")
     elif view.link.status is not LinkStatus.LIVE:
@@ -115,7 +121,7 @@ class ThresholdList(ListPane[Threshold]):
         canvas.line(
             0,
             Span(f"{name_of(item.golem, scene)}  ", inks.BONE, BOLD),
-            Span(str(item.rule.in_unit_of(scene.view_of(item.golem).state)), inks.BRIGHT),
+            Span(_wording(item, scene), inks.BRIGHT),
         )
         audience = item.audience if canvas.width >= ROOMY_WIDTH else "private" if item.user_id else "team"
         aside = f"{audience}  {'critical' if item.rule.critical else 'warning'}  {item.id}"

@@ -93,7 +93,7 @@ class DayCalendar(Pane):
         width, height = (canvas.width + 1) // 7, min(max((canvas.height - 1) // weeks, 1), 3)
         left = (canvas.width + 1 - 7 * width) // 2
         for column, name in enumerate(WEEKDAYS):
-            canvas.part(left + column * width, 0, width - 1).line(0, label(name))
+            canvas.part(left + column * width, 0, width - 1).line(0, Span(name, inks.LABEL))
         for number in range((last - first).days + 1):
             row, column = divmod(first.weekday() + number, 7)
             yield (

@@ -43,12 +43,12 @@ def _what(one: Trade | Payment) -> list[Span]:
         return [Span("paid in" if one.amount > 0 else "paid out", inks.BRIGHT)]
     name = one.asset or ""
     name = words.short_hash(name) if name[:2] == "0x" else name.partition(":")[0]
-    return [label(f"{one.side or one.kind:<4} "), Span(name, inks.BRIGHT)]
+    return [Span(f"{one.side or one.kind:<4} ", inks.LABEL), Span(name, inks.BRIGHT)]
 
 
 def _why(one: Trade | Payment) -> Span:
     if isinstance(one, Trade):
-        return label(one.reason or "")
+        return Span(one.reason or "", inks.LABEL)
     return label("; ".join(filter(None, (one.note, one.author and f"declared by {one.author}"))))
 
 

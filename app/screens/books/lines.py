@@ -5,7 +5,7 @@ from typing import Any
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.canvas.text import width_of
 from app.panes.pane import Element, Modal, Scene
 from app.panes.tables import Column, Table
@@ -75,7 +75,9 @@ class Lines(Table[Line]):
                     "closing": inks.BONE,
                     "unexplained": inks.WARNING,
                 }.get(title)
-                return Span(text, ink) if ink is not None and text != words.UNKNOWN else label(text)
+                return (
+                    Span(text, ink) if ink is not None and text != words.UNKNOWN else Span(text, inks.LABEL)
+                )
 
             spare = len(wording.SPARE) - wording.SPARE.index(title) if title in wording.SPARE else 0
             columns.append(

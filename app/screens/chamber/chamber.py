@@ -8,6 +8,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.panes.editor import Editor
 from app.panes.pane import Element, KeyBinding, ModalKind, Pane, Scene, Unavailable
+from app.panes.send_order import may
 from app.screens.chamber.backdrop import STEPS_PER_SECOND
 from app.screens.chamber.dawn import DawnView
 from app.screens.chamber.heading import NAMES, draw_heading
@@ -19,6 +20,7 @@ from app.screens.chamber.phase_view import PhaseContext, PhaseView
 from app.screens.chamber.rem import RemView
 from app.screens.chamber.source import DreamSource, FoundDream, phase_now
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
+from golem.extension.dreams import Incubate
 from golem.values import Mode
 
 VIEWS: Final[dict[str, Callable[[], PhaseView]]] = {
@@ -130,6 +132,9 @@ class Chamber(Pane):
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
         if self._topic is not None:
             return [KeyBinding("enter", "incubate", self._incubate)]
+        # Time moves the phase on, so whoever shows these keys must look again without a key press.
+        scene.watch("phase", lambda: self._view)
+        scene.watch("dream", lambda: self._context and self._context.dream)
         try:
             keys = list(self._view.keys(self._context or self._advance(scene)))
         except Unavailable:
@@ -142,7 +147,7 @@ class Chamber(Pane):
                 for n, phase in enumerate(PHASES, 1)
             ]
         else:  # in every phase, since the next may begin just before the key
-            keys.append(KeyBinding("space", "incubate", self._ask_topic))
+            keys.append(KeyBinding("space", "incubate", self._ask_topic, offered=may(Incubate)))
         return keys
 
     def _skip(self, phase: str, _: Scene) -> None:

@@ -41,7 +41,7 @@ def _draw_values(vignette: Vignette, canvas: Canvas, _: Scene) -> None:
     canvas.spans(third, 0, [label("original")])
     canvas.spans(2 * third, 0, [label("in the dream")])
     for y, value in enumerate(vignette.values, 1):
-        canvas.part(0, y, third - 1, 1).line(0, label(value.name))
+        canvas.part(0, y, third - 1, 1).line(0, Span(value.name, inks.LABEL))
         canvas.part(third, y, third - 1, 1).line(0, Span(value.original, ink, BOLD))
         mutated = Span(f"~{value.mutated}", inks.DREAM_BRIGHT, ITALIC)
         canvas.spans(2 * third, y, [label("held") if value.mutated is None else mutated])

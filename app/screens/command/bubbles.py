@@ -8,7 +8,7 @@ from app.canvas.text import width_of, wrap
 from app.panes.pane import Scene
 from app.panes.receipts import OUTCOME_INKS, detail_of, went_wrong
 from golem.orders import FollowUp, Halt, Steer
-from golem.receipts import Message, Outcome
+from golem.receipts import Message, Outcome, noun_of
 
 
 def mood_ink(pad: tuple[float, float, float] | None) -> Ink:
@@ -42,7 +42,7 @@ def _outcome(message: Message, width: int) -> list[Span]:
 def order_bubble(message: Message, width: int, canvas: Canvas, scene: Scene) -> Canvas:
     receipt = message.receipt
     kind = receipt.kind if receipt else Steer.kind
-    name = "follow-up" if kind == FollowUp.kind else kind.replace(".", " ")
+    name = noun_of(kind)
     name = f"urgent {name}" if message.urgent and kind == Steer.kind else name
     head = [
         Span(f" {message.author} ", inks.BONE, BOLD),

@@ -117,7 +117,8 @@ class QuickAction:
                 raise CommandError(f"Nothing was done: {scene.golem.name} is selected. Use :golem {name}.")
             self.run(scene)
 
-        return Command(self.id, self.help, run, argument="[GOLEM]")
+        grave = self.order in (Resume, Dissolve, Kill)
+        return Command(self.id, self.help, run, argument="[GOLEM]", grave=grave)
 
 
 def _unless_awake(scene: Scene) -> str | None:

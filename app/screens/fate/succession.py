@@ -99,4 +99,5 @@ COMMAND: Final = Command(
     "Give the selected Golem a successor",
     lambda scene, name: offer(scene.golem, scene, name),
     argument="[NAME]",
+    grave=True,
 )

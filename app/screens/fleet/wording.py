@@ -11,6 +11,7 @@ from app.canvas.inks import Ink
 from app.panes.condition import condition
 from app.panes.pane import Scene
 from golem.amounts import USD, format_amount
+from golem.describe import cause_of_death
 from golem.fleet import Concern, Fleet, FleetEntry
 from golem.state import GolemState
 from golem.state.kinds import is_agent
@@ -96,7 +97,7 @@ def reason_of(member: FleetEntry) -> Span:
     elif concern in (Concern.NO_CREDIT, Concern.LOW_CREDIT):
         text = f"Its credit lasts {words.hours(view.state.runway_hours)}"
     elif concern is Concern.DEAD:
-        text = f"Died: {words.word(view.state.death.cause)}" if view.state.death.cause else "Died"
+        text = f"Died: {cause_of_death(view.state.death.cause)}" if view.state.death.cause else "Died"
     else:
         text = _REASONS.get(concern, "")
     if window := member.window:

@@ -10,6 +10,6 @@ PACKAGE = ScreenPackage(
         Command("add", "Add a Golem of your own", add_own, argument="[ADDRESS]"),
         Command("try", "Try a simulated Golem", try_one, argument="[LIFE]", complete=lambda *_: TRIALS),
         Command("signin", "Sign in to this Golem again", sign_in_again),
-        Command("remove", "Remove this Golem from the server", remove, argument=f"[{FORCE}]"),
+        Command("remove", "Remove this Golem from the server", remove, argument=f"[{FORCE}]", grave=True),
     ]
 )

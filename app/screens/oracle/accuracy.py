@@ -10,7 +10,7 @@ from app.panes.pane import KeyBinding, Modal, Scene
 from app.screens.oracle.category import category_modal
 from app.screens.oracle.levels import has_reached
 from app.screens.oracle.record import DrillDownList, disputed, following, report_of
-from app.screens.oracle.verdict import HEADLINE_ROWS, draw_headline
+from app.screens.oracle.verdict import HEADLINE_ROWS, brief_verdict, draw_headline
 from app.screens.oracle.widgets.style import THIN_NOTE, accuracy_ink, between, ece_dot, liveliness, samples
 from app.widgets.bars import bar
 from app.widgets.numbers import FlashNumber
@@ -36,8 +36,12 @@ class AccuracyList(DrillDownList[Scores]):
         if self.headline and canvas.height >= HEADLINE_ROWS + 1 + count:
             draw_headline(canvas.part(2), report.whole)
             self._above = HEADLINE_ROWS + 1
+        elif self.headline:
+            canvas.part(2).line(0, *brief_verdict(report.whole))
+            self._above = 1
         else:
             self._above = 0
+        self._disputes = any(disputed(scene, scores)[0] is not None for scores in report.categories)
         room = (canvas.height - self._above) // count
         room = (canvas.height - self._above + 1) // count if room > 1 else room  # the last needs no gap
         self._rows, self._field = min(max(room, 1), TALLEST), canvas
@@ -56,14 +60,14 @@ class AccuracyList(DrillDownList[Scores]):
             canvas = self._field.part(canvas.left - self._field.left, y, canvas.width, canvas.height)
         ink, (claimed, claimed_ece) = accuracy_ink(item.accuracy), disputed(scene, item)
         canvas.part(0, 0, NAME_WIDTH - 1).text(0, 0, item.name, inks.TEXT)
-        aside = claimed is not None and canvas.height == 1
+        aside = self._disputes and self._rows == 1  # every row leaves the room, so that bars share a scale
         track = canvas.part(NAME_WIDTH, 0, canvas.width - NAME_WIDTH - 8 - 9 * aside)
         bar(track, item.accuracy, ink, thin=self._rows < 3)
         figure = f"{words.percent(item.accuracy):>4}{'*' if is_thin(item.size) else ' '}"
         number = FlashNumber(item.name, round(item.accuracy or 0, 2), figure, ink)
         end = number.draw(canvas.part(NAME_WIDTH + track.width + 1, 0, 5), scene)
         canvas.spans(NAME_WIDTH + track.width + 2 + end, 0, [ece_dot(item.calibration.ece)])
-        if aside:
+        if aside and claimed is not None:
             canvas.line(0, Span(f"says {words.percent(claimed)}", inks.GOLD), align="right")
         notes = [
             label("n "),

@@ -5,7 +5,7 @@ from typing import Final
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.panes.lists import ListPane
 from app.panes.pane import KeyBinding, Modal, Scene
 from app.screens.oracle.category import category_modal
@@ -45,10 +45,12 @@ class Gates(ListPane[ActionGate]):
         margin = Span(
             words.percent(item.margin, 1, signed=True), inks.SUCCESS if item.open else inks.ROSE_BRIGHT
         )
-        canvas.line(1, label("open " if item.open else "shut "), margin)
+        canvas.line(1, Span("open " if item.open else "shut ", inks.LABEL), margin)
         if not item.open:
             canvas.line(
-                2, label("need "), Span(words.percent(item.required_margin, 1, signed=True), inks.LABEL)
+                2,
+                Span("need ", inks.LABEL),
+                Span(words.percent(item.required_margin, 1, signed=True), inks.LABEL),
             )
 
     def item_keys(self, item: ActionGate, scene: Scene) -> Sequence[KeyBinding]:

@@ -40,7 +40,7 @@ def _standing(name: str, scores: Scores) -> list[Span]:
 def _figures(day: PeriodScore, own: DailyReview | None) -> Iterator[list[Span]]:
     yield [
         *(label("Resolved "), Span(samples(day.size), inks.BRIGHT)),
-        *(label("  Accuracy "), Span(words.percent(day.accuracy), inks.BONE, BOLD)),
+        *(label("  Right "), Span(words.percent(day.accuracy), inks.BONE, BOLD)),
         *(label("  ECE "), Span(words.number(day.ece, 3), ece_ink(day.ece))),
     ]
     claim = Accuracy(own.at, accuracy_7d=own.accuracy, calibration_ece=own.ece) if own else None
@@ -110,7 +110,8 @@ def draw_weekly(canvas: Canvas, scene: Scene) -> None:
     ]
     if own is not None:
         spans += [label("  Dream yield "), Span(words.percent(own.dream_yield), inks.DREAM_BRIGHT)]
-        spans += [label("  Corrector settled in "), Span(words.number(own.converged), inks.BRIGHT)]
+        settled = "  Corrector settled in " if canvas.width >= 68 else "  Settled in "
+        spans += [label(settled), Span(words.number(own.converged), inks.BRIGHT)]
     canvas.line(0, *spans)
     if reviews is None:
         canvas.text(0, 1, scene.lacking(scene.read(Reviews()), WHAT).headline, inks.LABEL)

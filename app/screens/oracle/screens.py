@@ -38,12 +38,12 @@ ORACLE: Final = ScreenSpec(
     "Oracle",
     Rows(
         Columns(
-            Slot("Prediction Accuracy", AccuracyList, least=(34, 7)),
+            Slot("Prediction Accuracy", AccuracyList, least=(34, 8)),
             Slot("Attention Forager", ForagerPane, least=(34, 7)),
             share=5,
         ),
         _GATE,
-        Slot("Recent Resolutions", RecentResolutions, share=3, least=(34, 8)),
+        Slot("Recent Resolutions", RecentResolutions, share=3, least=(34, 7)),
     ),
     help="How well it predicts, by our own count. Gold is what it says, where we disagree.",
     keys=_KEYS,

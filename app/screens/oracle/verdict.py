@@ -36,6 +36,12 @@ def judgement(scores: Scores) -> Span:
     return Span(text, ece_ink(calibration.ece), BOLD)
 
 
+def brief_verdict(scores: Scores) -> list[Span]:
+    """The headline in one row."""
+    ink = FIGURE_INKS[accuracy_grade(scores.accuracy or 0)]
+    return [Span(words.percent(scores.accuracy), ink, BOLD), label(" right, "), judgement(scores)]
+
+
 def draw_headline(canvas: Canvas, scores: Scores) -> None:
     figure = f"{(scores.accuracy or 0) * 100:.0f}"
     ink, width = FIGURE_INKS[accuracy_grade(scores.accuracy or 0)], big_width(figure)
@@ -60,9 +66,8 @@ def draw_verdict(canvas: Canvas, scene: Scene) -> None:
     y = HEADLINE_ROWS + (foot > 6)
     if (word := aura(scene.state)) and y < foot:
         score = Span(words.number(coherence_of(scene.state), 2))
-        canvas.line(
-            y, label("Aura "), Span(word, AURA_INKS.get(word, inks.TEXT)), label("  coherence "), score
-        )
+        measure = label("  coherence " if canvas.width >= len(word) + 21 else " ")
+        canvas.line(y, label("Aura "), Span(word, AURA_INKS.get(word, inks.TEXT)), measure, score)
     if (rows := foot - y - 3) >= 2:
         Horizon([one.accuracy for one in report.whole.timeline]).draw(
             canvas.part(0, y + 2, None, rows), scene

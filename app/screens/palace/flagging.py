@@ -53,7 +53,7 @@ def send_flag(scene: Scene, entry_id: str, title: str, flagged: bool) -> None:
 
 class FlagList(Table[Flagged]):
     noun = "flag"
-    empty = "You have flagged nothing. In the Palace, m flags the room that you stand in."
+    empty = "You have flagged nothing. A steerer flags a room of the Palace with m."
     columns: ClassVar[Sequence[Column[Flagged]]] = (  # type: ignore[misc]
         Column("Entry", 16, lambda flag, _: Span(flag.title or flag.entry_id, inks.BRIGHT), grow=1),
         Column("When", 12, lambda flag, scene: scene.time(flag.at), spare=1),

@@ -10,6 +10,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, Cells
 from app.panes.editor import Editor
 from app.panes.pane import DIRECTIONS, Element, KeyBinding, Pane, Scene
+from app.panes.send_order import may
 from app.screens.palace import plaque, rooms, weather
 from app.screens.palace.flagging import flags_modal, send_flag
 from app.screens.palace.floors import MAX_DOORS
@@ -19,6 +20,7 @@ from app.screens.palace.map_view import MapView, MapWalk, walk_seconds
 from app.screens.palace.plan_updater import PalaceCondition, PlanUpdater, condition_of
 from app.widgets.memo import Memo
 from golem.extension.grimoire import Entry
+from golem.extension.knowledge_edits import FlagEntry
 from golem.values import Mode
 
 VIEWS: Final = ("map", "graph", "list")
@@ -203,6 +205,7 @@ class Palace(Pane):
                 "m",
                 "unflag" if flagged else "flag",
                 lambda s: send_flag(s, entry.id, entry.title, not flagged),
+                offered=may(FlagEntry),
             ),
             KeyBinding("f", "filter", self._next_filter),
             *(

@@ -6,11 +6,13 @@ from itertools import islice
 from typing import Final
 
 from app.panes.pane import Scene, Unavailable
+from app.panes.send_order import may
 from app.screens.fate.dying_phases import PHASES
 from app.screens.palace import rooms
 from app.screens.palace.plan import FloorPlan
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Entry, Grimoire
+from golem.extension.knowledge_edits import FlagEntry
 from golem.flags import Flagged
 from golem.history import Learned
 from golem.queries import Status
@@ -93,6 +95,7 @@ class PalaceCondition:
     dead: bool
     spectral: bool
     flags: Mapping[str, Flagged]
+    may_flag: bool = True
     only: frozenset[str] | None = None  # what a filter lets through
 
     def showing(self, rooms: frozenset[str]) -> "PalaceCondition":
@@ -124,5 +127,6 @@ def condition_of(updater: PlanUpdater, scene: Scene) -> PalaceCondition:
         dark_below=dark_below,
         dead=state.mode is Mode.DEAD,
         spectral=scene.spectral,
+        may_flag=may(FlagEntry)(scene),
         flags={flag.entry_id: flag for flag in scene.flags.value or ()},
     )

@@ -53,7 +53,7 @@ def _facts(entry: Entry, updater: PlanUpdater, condition: PalaceCondition) -> It
         yield "From", Span(entry.author + " †" * entry.from_dead, inks.TEXT)
     if flag := condition.flags.get(entry.id):
         yield "⚑", arrival(flag)
-    elif rooms.is_fogged(entry, condition.tick) and not condition.dead:
+    elif rooms.is_fogged(entry, condition.tick) and condition.may_flag and not condition.dead:
         yield "", Span("m flags it for recall", inks.GOLD)
     if entry.archived or entry.id in updater.plan.gone:
         yield "", Span("The Curator removed it.", inks.WARNING)

@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD, Cells
-from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Pane, Scene, Unavailable
+from app.panes.pane import Element, KeyBinding, Modal, ModalKind, Pane, Scene, Unavailable, whole
 from app.panes.reader import NOBODY
 from app.panes.specs import CommandError
 from app.screens.chamber.chamber import Chamber
@@ -122,7 +122,9 @@ class Portal(Pane):
         return self._inside.typing
 
     def keys(self, scene: Scene) -> Sequence[KeyBinding]:
-        return [*self._entered(scene).keys(scene), KeyBinding("f4", "leave", self._leave)]
+        inside = self._entered(scene)
+        scene.watch("world", lambda: self._world)
+        return [*inside.keys(scene), KeyBinding("f4", "leave", self._leave)]
 
     def press(self, key: str, character: str | None, scene: Scene) -> bool:
         self._unasked = self._escaped = False
@@ -173,7 +175,7 @@ def _modal(title: str, dream: str | None = None, *, unasked: bool = False) -> Mo
         portal.modal = modal
         return portal
 
-    modal = Modal.of(title, make, ModalKind.FULL)
+    modal = Modal(title, {"": whole(title, make)}, ModalKind.FULL, shows_dream=dream is None)
     return modal
 
 

@@ -24,8 +24,8 @@ from golem.queries import Status
 CAP_STATES: Final = {
     "normal": ("Normal", 0.0, "all tiers run", inks.SUCCESS),
     "warning": ("Warning", 0.7, "T3 stops", inks.WARNING),
-    "soft_cap": ("SoftCap", 0.9, "T2 stops too", inks.ROSE_BRIGHT),
-    "hard_cap": ("HardCap", 1.0, "only T0 runs", inks.ALARM),
+    "soft_cap": ("Soft cap", 0.9, "T2 stops too", inks.ROSE_BRIGHT),
+    "hard_cap": ("Hard cap", 1.0, "only T0 runs", inks.ALARM),
 }
 LOW_HOURS: Final = 24.0
 PROJECTED_SHARE: Final = 0.5  # the projection reaches at most this much further than the record

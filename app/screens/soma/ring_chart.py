@@ -7,7 +7,7 @@ from typing import Final
 import numpy as np
 
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.canvas.dots import Dots
 from app.widgets.bars import SERIES_INKS, Breakdown, Portion, stacked_bar
@@ -64,4 +64,4 @@ class RingChart:
         dots.flush()
         middle = (canvas.height - 1) // 2
         canvas.line(middle, Span(self.total, inks.BRIGHT, BOLD), align="centre")
-        canvas.line(middle + 1, label(self.caption), align="centre")
+        canvas.line(middle + 1, Span(self.caption, inks.LABEL), align="centre")

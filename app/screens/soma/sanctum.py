@@ -261,7 +261,12 @@ SCREEN: Final = ScreenSpec(
 )
 
 COMMANDS: Final = (
-    Command("execute", "Review and carry out the Sanctum's quote (F8)", lambda scene, _: _execute(scene)),
+    Command(
+        "execute",
+        "Review and carry out the Sanctum's quote (F8)",
+        lambda scene, _: _execute(scene),
+        grave=True,
+    ),
     Command(
         "chain",
         "Choose the Sanctum's chain (Alt+C)",

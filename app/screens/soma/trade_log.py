@@ -90,13 +90,13 @@ def _figure(title: str, cell: Callable[[Trade, Scene], str | Span], spare: int =
 
 _SWAP_COLUMNS: Final[Sequence[Column[Trade]]] = (
     Column("Time", 12, _time),
-    Column("Tick", 7, lambda t, _: Span(words.number(t.tick), inks.LABEL), align="right", spare=2),
-    Column("Kind", 8, lambda t, _: kind_word(t.kind), grow=1, spare=1),
+    Column("Tick", 7, lambda t, _: Span(words.number(t.tick), inks.LABEL), align="right", spare=3),
+    Column("Kind", 8, lambda t, _: kind_word(t.kind), grow=1, spare=2),
     Column("Assets", 15, _assets, grow=2),
     Column("Venue", 10, lambda t, _: t.venue or words.UNKNOWN, grow=1, spare=6),
     _figure("Paid", lambda t, _: format_price(t.amount_in, t.asset_in, figures=4), 1),
     _figure("Got", lambda t, _: format_price(t.amount_out, t.asset_out, figures=4), 4),
-    _figure("Gas", lambda t, _: Span(format_amount(t.gas, t.unit), inks.LABEL), 3),
+    _figure("Gas", lambda t, _: Span(format_amount(t.gas, t.unit), inks.LABEL), 4),
     _figure("Result", _result),
     Column("", 1, _eye),
     Column("Mood", 12, lambda t, _: words.word(t.emotion), spare=5),

@@ -9,8 +9,23 @@ PACKAGE = ScreenPackage(
         Command(
             "connect-wallet", "Verify your wallet, in the browser", lambda scene, _: signing.connect(scene)
         ),
-        Command("grant-proxy", "Let this Golem spend from your wallet", lambda s, _: forms.offer_grant(s)),
-        Command("revoke-proxy", "End this Golem's spending, on the chain", lambda s, _: signing.revoke(s)),
-        Command("sweep", "Move a dead Golem's funds to your wallet", lambda s, _: signing.sweep(s.golem, s)),
+        Command(
+            "grant-proxy",
+            "Let this Golem spend from your wallet",
+            lambda s, _: forms.offer_grant(s),
+            grave=True,
+        ),
+        Command(
+            "revoke-proxy",
+            "End this Golem's spending, on the chain",
+            lambda s, _: signing.revoke(s),
+            grave=True,
+        ),
+        Command(
+            "sweep",
+            "Move a dead Golem's funds to your wallet",
+            lambda s, _: signing.sweep(s.golem, s),
+            grave=True,
+        ),
     )
 )

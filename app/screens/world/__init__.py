@@ -13,7 +13,14 @@ from app.screens.world.solaris import SOLARIS
 PACKAGE = ScreenPackage(
     screens=[SOLARIS, CLADE, LETHE, BLOODSTAINS, BAZAAR],
     commands=[
-        Command("buy", "Buy a listing in the Bazaar", buy_command, argument="[LISTING]", complete=for_sale)
+        Command(
+            "buy",
+            "Buy a listing in the Bazaar",
+            buy_command,
+            argument="[LISTING]",
+            complete=for_sale,
+            grave=True,
+        )
     ],
     links={"peer": peer_modal, "bloodstain": stain_modal, "listing": listing_modal},
 )

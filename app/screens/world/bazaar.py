@@ -78,7 +78,12 @@ class Listings(ListPane[Offer]):
 
     def item_keys(self, item: Offer, scene: Scene) -> Sequence[KeyBinding]:
         return [
-            KeyBinding("b", "buy", lambda later: listings.buy(later, item)),
+            KeyBinding(
+                "b",
+                "buy",
+                lambda later: listings.buy(later, item),
+                offered=lambda later: listings.can_buy(later, item),
+            ),
             KeyBinding(
                 "c",
                 "compare" if self._marked is None else "with this",
@@ -181,7 +186,7 @@ def _draw_takings(canvas: Canvas, takings: Sequence[Reported[Takings]], of: int,
         Span(f" in {words.count(sum(sales), 'sale')}" if len(sales) == len(takings) else "", inks.TEXT),
         Span(f"  {words.money(sum(spent) if len(spent) == len(takings) else None)}", inks.BRIGHT),
         label(" spent"),
-        Span(f"  {len(takings)} of {words.count(of, 'Golem')}", inks.LABEL),
+        Span(f"  {len(takings)} of {words.count(of, 'Golem') if canvas.width >= 66 else of}", inks.LABEL),
     )
     if heard:  # the state keeps only so many
         scene.footnote = (Span("as heard, on the latest listings only", inks.WARNING),)

@@ -156,7 +156,7 @@ class KnowledgeSync(ListPane[Passing]):
             simulated_tag(by),
         )
         title = Span(passed.title, inks.BRIGHT if scene.now - passed.at < FRESH_SECONDS else inks.LABEL)
-        (canvas.part(30) if self.item_height == 1 else canvas.part(2, 1)).line(0, verdict, title)
+        (canvas.part(31) if self.item_height == 1 else canvas.part(2, 1)).line(0, verdict, title)
 
 
 CLADE = ScreenSpec(

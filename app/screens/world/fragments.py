@@ -9,11 +9,10 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ITALIC
 from app.panes.lists import PAGE
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
-from app.panes.send_order import act
+from app.panes.send_order import act, may
 from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
 from app.screens.world.gathering import paged, reference
 from app.widgets.bars import stacked_bar
-from golem.extension.base import Action
 from golem.extension.world import Drift, DrinkFromLethe, JudgeFragment, Lethe
 
 
@@ -21,14 +20,24 @@ def river_of(scene: Scene, limit: int = PAGE) -> Sequence[Drift]:
     return scene.need(paged(scene, Lethe, limit), "the Lethe").items
 
 
-def fragment_keys(fragment_id: str) -> list[KeyBinding]:
-    def asking(action: Action) -> Callable[[Scene], None]:
-        return lambda scene: act(scene, action)
+def fragment_keys(fragment_id: str, limit: int = PAGE) -> list[KeyBinding]:
+    def judging(*, holds: bool) -> Callable[[Scene], None]:
+        return lambda scene: act(scene, JudgeFragment(fragment_id=fragment_id, holds=holds))
 
+    def is_drunk(scene: Scene) -> bool:
+        page = scene.read(paged(scene, Lethe, limit)).value
+        return page is not None and any(drift.id == fragment_id and drift.entry for drift in page.items)
+
+    def drink(scene: Scene) -> None:
+        if is_drunk(scene):
+            raise Unavailable(f"{scene.golem.name} has drunk this already.")
+        act(scene, DrinkFromLethe(fragment_id=fragment_id))
+
+    may_drink, may_judge = may(DrinkFromLethe), may(JudgeFragment)
     return [
-        KeyBinding("d", "drink", asking(DrinkFromLethe(fragment_id=fragment_id))),
-        KeyBinding("v", "validate", asking(JudgeFragment(fragment_id=fragment_id, holds=True))),
-        KeyBinding("c", "contradict", asking(JudgeFragment(fragment_id=fragment_id, holds=False))),
+        KeyBinding("d", "drink", drink, offered=lambda scene: may_drink(scene) and not is_drunk(scene)),
+        KeyBinding("v", "validate", judging(holds=True), offered=may_judge),
+        KeyBinding("c", "contradict", judging(holds=False), offered=may_judge),
     ]
 
 

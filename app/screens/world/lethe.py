@@ -99,7 +99,7 @@ class River(PictureList[Drift]):
         return fragment_modal(item.id)
 
     def item_keys(self, item: Drift, scene: Scene) -> Sequence[KeyBinding]:
-        return fragment_keys(item.id)
+        return fragment_keys(item.id, self.limit)
 
     def filters(self, scene: Scene) -> Mapping[str, Callable[[Drift], object]]:
         return {

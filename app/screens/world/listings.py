@@ -10,7 +10,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import BOLD
 from app.panes.lists import PAGE
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
-from app.panes.send_order import act
+from app.panes.send_order import act, may
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, SheetPicture, sheet_tabs
 from app.panes.specs import CommandError
 from app.panes.timeline_blocks import timeline_blocks
@@ -75,6 +75,10 @@ def price_of(ware: Ware) -> str:
     """The price with every digit, since this is what will be paid."""
     exact = round(ware.price_usd, 2) == ware.price_usd
     return words.number(ware.price_usd, 2) if exact else f"{ware.price_usd:,.6f}".rstrip("0")
+
+
+def can_buy(scene: Scene, offer: Offer) -> bool:
+    return may(BuyListing)(scene) and not (offer.it.ours or offer.it.bought)
 
 
 def buy(scene: Scene, offer: Offer) -> None:
@@ -199,6 +203,12 @@ def listing_modal(listing_id: str, simulated: bool | None = None) -> Modal:
                 return offer
         raise Unavailable(f"Listing {listing_id} is no longer in the Bazaar.")
 
+    def on_sale(scene: Scene) -> bool:
+        try:
+            return can_buy(scene, find(scene))
+        except Unavailable:
+            return False
+
     parts = {"Content": content, "Provenance": provenance, "Reviews": _ratings}
-    buttons = [KeyBinding("b", "buy", lambda scene: buy(scene, find(scene)))]
+    buttons = [KeyBinding("b", "buy", lambda scene: buy(scene, find(scene)), offered=on_sale)]
     return Modal("Listing", sheet_tabs(find, parts), buttons=buttons, topic=f"listing:{listing_id}")

@@ -1,6 +1,6 @@
 """The window bar, the tab bar and the command bar."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Final
 
@@ -22,6 +22,7 @@ from golem.view import Listing
 
 LIGHT_UP_SECONDS: Final = 0.4
 MAX_BAR_KEYS: Final = 8
+SHORT_TABS: Final = ((4, " "), (3, " "), (3, ""))  # letters kept, and the gap after the number
 
 
 def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
@@ -49,7 +50,7 @@ def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     if navigator.in_fleet:
         segments.append(Segment([Span(scene.host.user, inks.BRIGHT, BOLD)], 2, right=True))
     else:
-        segments += _whose(scene.golem, money_of(scene), narrow=canvas.width < 60)
+        segments += _whose(scene.golem, money_of(scene), narrow=canvas.width < 72)
     draw_segments(canvas.inset(1), scene, segments, 1)
 
 
@@ -62,12 +63,30 @@ def _whose(golem: Listing, money: Money, *, narrow: bool) -> Iterator[Segment]:
         yield Segment([tag], int(narrow), [tag._replace(text=money.short.upper())], right=True)
 
 
-def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
+def _short_tab(title: str, letters: int, gap: str) -> str:
+    """What follows a shortened tab's number. A word that would lose only one letter stays whole."""
+    word = title.split()[0]
+    return gap + (word if letters > 3 and len(word) <= letters + 1 else word[:letters])
+
+
+def _tab_style(tabs: Sequence[ScreenSpec], here: ScreenSpec, width: int) -> tuple[str, int, str]:
+    """The open tab's title, and the letters and gap of the others: the most that leave each a name."""
+    for letters, gap in SHORT_TABS:
+        others = sum(2 + len(_short_tab(spec.title, letters, gap)) for spec in tabs if spec is not here)
+        for title in (here.title, here.title.split()[0]):
+            if others + len(title) + 4 <= width:
+                return title, letters, gap
+    return here.title, 0, ""
+
+
+def _tab(workspace: Workspace, spec: ScreenSpec, style: tuple[str, int, str], scene: Scene) -> Segment:
+    open_title, letters, gap = style
+
     def show(_: Scene) -> None:
         workspace.navigator.show(spec)
 
     if spec is workspace.navigator.screen.spec:
-        spans = [Span(f"{spec.number} ", inks.ROSE), Span(spec.title, inks.ROSE_BRIGHT, BOLD)]
+        spans = [Span(f"{spec.number} ", inks.ROSE), Span(open_title, inks.ROSE_BRIGHT, BOLD)]
 
         def lit(canvas: Canvas, _: Scene) -> None:
             canvas.clear(inks.ROSE_DEEP, 0)
@@ -81,13 +100,18 @@ def _tab(workspace: Workspace, spec: ScreenSpec, scene: Scene) -> Segment:
     number = Span(f" {spec.number} ", inks.ROSE if lit_at is not None else inks.LABEL)
     title = Span(f"{spec.title} ", inks.mix(inks.DIM, inks.TEXT, share), ITALIC if lit_at is None else 0)
     distance = abs(spec.number - workspace.navigator.screen.spec.number)
-    return Segment([number, title], 1 + distance, [number], click=show)
+    short = [
+        number._replace(text=f" {spec.number}"),
+        title._replace(text=_short_tab(spec.title, letters, gap)),
+    ]
+    return Segment([number, title], 1 + distance, short, click=show)
 
 
 def tab_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:
     here = workspace.navigator.screen.spec
     scene.watch("lit", lambda: workspace.notifications.lit)
-    segments = [_tab(workspace, spec, scene) for spec in workspace.navigator.tabs]
+    style = _tab_style(workspace.navigator.tabs, here, canvas.width - 2)
+    segments = [_tab(workspace, spec, style, scene) for spec in workspace.navigator.tabs]
     rest = draw_segments(canvas.inset(1), scene, segments, 0)
     if here.hint and workspace.notifications.lit_at(scene.golem.key, here) is None and rest.width > 20:
         rest.text(2, 0, here.hint, inks.LABEL, ITALIC)
@@ -117,7 +141,7 @@ def _hints(
     taken: set[str] = set()
     for key in keys:
         first = key.names.split()[0]
-        if key.shown != "" and first not in taken and not (typing and len(first) == 1):
+        if key.shown != "" and first not in taken and not (typing and len(first) == 1) and key.offered(inner):
             yield key.shown or key_name(first), key.label, key
         taken.update(key.names.split())
         if key.names == "backspace" and workspace.navigator.depth:

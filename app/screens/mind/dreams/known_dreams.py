@@ -7,7 +7,7 @@ from typing import Final
 from app.canvas import inks
 from app.canvas.inks import Ink
 from app.panes.pane import Scene, Unavailable
-from app.widgets.memo import DerivedValue
+from app.widgets.memo import DerivedValue, Memo
 from golem.extension.base import Page
 from golem.extension.dreams import (
     Branch,
@@ -116,19 +116,30 @@ def _of_rows(rows: LogPage[DreamCycle]) -> Sequence[KnownDream]:
     return [KnownDream.of_cycle(cycle) for cycle in rows.items]
 
 
+def _newest(own: Sequence[KnownDream], heard: Sequence[KnownDream], limit: int) -> Sequence[KnownDream]:
+    dreams = {dream.id: dream for dream in (*heard, *own)}
+    return sorted(dreams.values(), key=lambda dream: dream.started_at, reverse=True)[:limit]
+
+
 class DreamCache:
     """Dreams, newest first: the same sequence for as long as nothing changes."""
 
     def __init__(self) -> None:
         self._whole, self._heard = DerivedValue(_of_page), DerivedValue(_of_rows)
+        self._merged = Memo()
 
     def read(self, scene: Scene, limit: int) -> Sequence[KnownDream]:
-        asked = DreamJournal(limit=limit)
+        """Its own journal, with the dreams that we stored and it no longer lists, as after a restart."""
+        asked, stored = DreamJournal(limit=limit), Dreams(limit=min(limit, MAX_PAGE_ROWS))
         if (page := scene.get(asked)) is not None:
-            return self._whole(page)
+            own = self._whole(page)
+            if (rows := scene.read(stored).value) is None:
+                return own
+            heard = self._heard(rows)
+            return self._merged.get((own, heard, limit), lambda: _newest(own, heard, limit))
         if (answer := scene.read(asked)).status is Status.LOADING:
             raise scene.lacking(answer, "its dreams")
-        return self._heard(scene.need(Dreams(limit=min(limit, MAX_PAGE_ROWS)), "its dreams"))
+        return self._heard(scene.need(stored, "its dreams"))
 
 
 def recall(scene: Scene, dream_id: str) -> tuple[KnownDream, Dream]:

@@ -5,6 +5,7 @@ from typing import Final
 from app.canvas.canvas import Canvas
 from app.panes.layout import Columns, Rows
 from app.panes.pane import KeyBinding, Modal, Scene, Slot, Unavailable, drawing
+from app.panes.send_order import may
 from app.panes.specs import ScreenSpec, Window
 from app.screens.mind.dreams.cycle import draw_next_cycle, draw_progress, incubate, sleep_or_wake
 from app.screens.mind.dreams.frames import Imagination, ReplayStrip
@@ -13,6 +14,8 @@ from app.screens.mind.dreams.journal import JournalPane, dream_modal
 from app.screens.mind.dreams.known_dreams import KnownDream, recall, tonight
 from app.screens.mind.dreams.pictures import draw_course, draw_fragments, outline, twig_of
 from app.screens.mind.tree import draw_tree
+from golem.extension.dreams import Incubate
+from golem.orders import Wake
 from golem.values import Mode
 
 COURSE_ROWS: Final = 5
@@ -36,6 +39,10 @@ def _draw_dream(canvas: Canvas, scene: Scene) -> None:
 
 def _open_chosen(scene: Scene) -> Modal:
     return dream_modal(_chosen(scene).id)
+
+
+def _open_journal(scene: Scene) -> None:
+    scene.actions.open(Modal.of("Journal", JournalPane))
 
 
 _AWAKE: Final = Columns(
@@ -98,9 +105,13 @@ SCREEN: Final = ScreenSpec(
     "Dreams",
     _AWAKE,
     asleep=_ASLEEP,
-    help="Awake, the journal of its dreams. Asleep, the dream itself. F4 enters it.",
+    help="Awake, the journal of its dreams. Asleep, the dream itself: F4 enters it, and J opens the journal.",
     jump="d",
-    keys=[KeyBinding("w", "sleep or wake", sleep_or_wake), KeyBinding("i", "incubate", incubate)],
+    keys=[
+        KeyBinding("J", "journal", _open_journal, offered=lambda scene: scene.state.mode is Mode.DREAMING),
+        KeyBinding("w", "sleep or wake", sleep_or_wake, offered=may(Wake)),
+        KeyBinding("i", "incubate", incubate, offered=may(Incubate)),
+    ],
     has_data=lambda scene: (
         scene.extended
         or scene.state.dreams

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from app import words
 from app.canvas import inks
-from app.canvas.canvas import Canvas, Span, label
+from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import STRIKE
 from app.panes.layout import Columns, Rows
 from app.panes.lists import MAX_ITEMS, ListPane
@@ -58,7 +58,7 @@ class Entries(ListPane[KnownEntry]):
         canvas.line(0, item.glyph, Span(" "), Span(item.title, ink, STRIKE * item.archived))
         item.bar(scene, thin=True).draw(canvas.part(2, 1, BAR_WIDTH), scene)
         about = canvas.part(BAR_WIDTH + 3, 1, canvas.width - BAR_WIDTH - 7)
-        about.line(0, Span(f"{words.percent(item.confidence):>4} ", item.ink), label(item.domain))
+        about.line(0, Span(f"{words.percent(item.confidence):>4} ", item.ink), Span(item.domain, inks.LABEL))
         canvas.line(1, Span(age(scene, item.at), inks.LABEL), align="right")
 
     def name_of(self, item: KnownEntry) -> str:

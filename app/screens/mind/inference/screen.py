@@ -31,7 +31,8 @@ def _draw_provider(canvas: Canvas, scene: Scene) -> None:
     if not badge and state.heartbeat.at is None:
         raise scene.unreported("its provider")
     end = canvas.line(0, Span(badge, inks.BONE, BOLD) if badge else label("No model has answered yet."))
-    canvas.part(end + 2).line(0, label("model / provider / cached / pipeline"), align="right")
+    if canvas.width - end - 2 >= len(legend := "model / provider / cached / pipeline"):
+        canvas.line(0, label(legend), align="right")
     if failure := failure_of(scene):
         retry = f" Retry in {scene.until(failure.retry_at)}." if failure.retry_at else ""
         cause = f" {failure.provider} {failure.message}".rstrip()

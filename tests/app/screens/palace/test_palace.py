@@ -162,6 +162,8 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
             core = harness.runtime.core
             await set_grant(core, harness.caller(), key, core.access.user("kim"), Role.VIEWER)
             other = await enter(harness, user="kim")
+            await find(other, lambda entry: rooms.is_fogged(entry, harness.view().state.tick))
+            assert "m flag" not in other.text
             assert "not its steerer" in await other.press("m")
             assert "You have flagged nothing" in await other.press("M")
 
@@ -177,6 +179,26 @@ async def test_a_flag_reaches_the_golem_outlives_a_restart_is_ones_own_and_can_b
             assert "may not" not in await visit.press("r")
             assert entry.title[:14] not in await visit.press("down", "u")
             assert sim.golem.grimoire.entries[entry.id].favour == 1
+
+
+async def test_a_flag_stays_at_the_golem_while_anyone_holds_it():
+    async with simulated_harness(scenario="thriving") as (harness, sim):
+        await harness.add_user("kim")
+        core = harness.runtime.core
+        await set_grant(core, harness.caller(), harness.keys["quill"], core.access.user("kim"), Role.STEERER)
+        mine, theirs = await enter(harness), await enter(harness, user="kim")
+        entry = await find(mine, lambda entry: rooms.is_fogged(entry, harness.view().state.tick))
+        await find(theirs, lambda other: other.id == entry.id)
+        await mine.press("m")
+        await theirs.press("m")
+
+        assert "Yours is undone" in await mine.press("m")
+        assert "flag arrived" not in mine.text
+        assert "flag arrived" in await theirs.settle()
+        assert sim.golem.grimoire.entries[entry.id].favour > 1
+
+        await theirs.press("m")
+        assert sim.golem.grimoire.entries[entry.id].favour == 1
 
 
 async def test_it_goes_dark_room_by_room_as_it_dies_and_can_be_walked_afterwards():
