@@ -11,6 +11,7 @@ from app.panes.lists import PAGE
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable
 from app.panes.send_order import act, may
 from app.panes.sheets import BLANK, Block, Fact, Prose, SheetPicture, sheet
+from app.panes.specs import CommandError
 from app.screens.world.gathering import paged, reference
 from app.widgets.bars import stacked_bar
 from golem.extension.world import Drift, DrinkFromLethe, JudgeFragment, Lethe
@@ -30,7 +31,7 @@ def fragment_keys(fragment_id: str, limit: int = PAGE) -> list[KeyBinding]:
 
     def drink(scene: Scene) -> None:
         if is_drunk(scene):
-            raise Unavailable(f"{scene.golem.name} has drunk this already.")
+            raise CommandError(f"{scene.golem.name} has drunk this already.")
         act(scene, DrinkFromLethe(fragment_id=fragment_id))
 
     may_drink, may_judge = may(DrinkFromLethe), may(JudgeFragment)

@@ -85,9 +85,9 @@ def buy(scene: Scene, offer: Offer) -> None:
     """Asks to buy a listing. Only the selected Golem ever pays, and only the price shown."""
     by, ware = offer
     if by.key != scene.golem.key:
-        raise Unavailable(f"{scene.golem.name} doesn't see this listing. Select {by.name} to buy it.")
+        raise CommandError(f"{scene.golem.name} doesn't see this listing. Select {by.name} to buy it.")
     if ware.ours or ware.bought:
-        raise Unavailable(f"{by.name} has “{ware.title}” already.")
+        raise CommandError(f"{by.name} has “{ware.title}” already.")
     act(scene, BuyListing(listing_id=ware.id, max_price_usd=ware.price_usd))
 
 

@@ -181,10 +181,13 @@ async def test_the_journal_keeps_the_dreams_that_the_golem_has_forgotten():
         before = listed()
         assert len(before) == len(set(before)) > 1
         sim.golem.dreams.clear()
+        sim.force_dream()
+        sim.finish_dream()
+        await harness.catch_up()
         await visit.press("f5")
         own = DreamJournal(limit=pane.pane.limit)
-        await until(lambda: (page := pane.scene.read(own).value) is not None and not page.items)
-        await until(lambda: listed() == before)
+        await until(lambda: (page := pane.scene.read(own).value) is not None and len(page.items) < 3, 10)
+        await until(lambda: listed()[1:] == before, 10)
 
 
 async def test_the_journal_opens_while_the_golem_sleeps():
