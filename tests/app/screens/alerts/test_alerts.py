@@ -37,7 +37,7 @@ async def test_a_position_takes_an_alert_and_its_own_figure_raises_it():
         [alert] = await until(lambda: alert_cache.alerts_of(ops).open)
         rule = alert_cache.setup_of(ops).thresholds[0].rule
         assert (rule.metric, rule.side) == (Metric.VALUE, "above")
-        assert f"value of {rule.position} above 0.00 USDC" in alert.title
+        assert "value of USDC vault above 0.00 USDC" in alert.title
 
 
 async def test_a_channel_is_added_unseen_tested_and_given_its_events():
