@@ -1,5 +1,7 @@
 """From a sentence to a typed query. Each rule takes the words that it uses, and none may be left."""
 
+import re
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -13,7 +15,7 @@ from service.hermes.language.conditions import conditions
 from service.hermes.language.cues import Cue
 from service.hermes.language.figures import figure
 from service.hermes.language.idioms import refuse_a_deed, settle
-from service.hermes.language.lexicon import VAGUE, stem
+from service.hermes.language.lexicon import LEXICON, VAGUE, stem
 from service.hermes.language.meanings import meaning
 from service.hermes.language.orders import is_order, order, words_for_a_golem
 from service.hermes.language.periods import rolling
@@ -29,6 +31,33 @@ def read(question: Question, names: Names, now: datetime) -> Intent:
     """Parse a question, in the zone of `now`. Raise `Unsupported` rather than read it nearly."""
     if intent := words_for_a_golem(question, names) or meaning(question.text, names):
         return intent
+    marked, named = _with_names_marked(question.text, names), None
+    if marked != question.text:
+        with suppress(Unsupported):
+            named = _parsed(replace(question, text=marked), names, now)
+    if named is None:
+        return _parsed(question, names, now)
+    try:
+        if _parsed(question, names, now) == named:
+            return named
+    except Unsupported:
+        return named
+    raise Unsupported(
+        "A Golem's name there is also a word that I know. Put @ before the name, or use another word.", marked
+    )
+
+
+def _with_names_marked(text: str, names: Names) -> str:
+    """Put @ before each word of the grammar that is also a Golem's name. Capitals are left to assets."""
+
+    def mark(found: re.Match[str]) -> str:
+        typed, word = found[0], found[0].lower()
+        return "@" * (word in names.golems and (stem(word),) in LEXICON and not typed.isupper()) + typed
+
+    return re.sub(r"(?<![\w@#/-])\w{3,}(?![\w/-])", mark, text)
+
+
+def _parsed(question: Question, names: Names, now: datetime) -> Intent:
     sentence = Sentence(question.text, names, now)
     if _points(sentence, question):
         return Intent(topic=Topic.ELEMENT, golems=recalled(question, several=False))

@@ -1,5 +1,6 @@
 """Words to typed queries. No server."""
 
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -264,3 +265,17 @@ def test_a_figure_that_no_query_gave_is_struck_even_in_mid_stream():
     )
     for end in range(len(said)):
         assert "12" not in model.vetted(said[:end], response, whole=False).replace("-$12.50", "")
+
+
+def test_a_golem_named_like_a_word_is_never_read_as_the_word_unasked():
+    names = replace(NAMES, golems=NAMES.golems | {"winner": [(7, "winner")], "cash": [(8, "cash")]})
+
+    def asked(text):
+        return read(Question(text), names, NOW)
+
+    for text in ("is winner halted?", "halt winner"):
+        with pytest.raises(Unsupported, match="Put @ before") as refusal:
+            asked(text)
+        assert asked(*refusal.value.readings).golems == (7,)
+    assert asked("nav of winner") == asked("nav of @winner")
+    assert asked("who has the most cash") == meant("who has the most cash")
