@@ -1,9 +1,10 @@
 """Reads Golems back as they stood, and finds the events to step between. It checks no grants."""
 
 import asyncio
+import math
 import time
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, ScalarSelect, Select, bindparam, func, select
@@ -70,6 +71,17 @@ def _moments(rows: Sequence[Any], at: float, now: float) -> dict[GolemKey, Momen
 
 async def next_event(
     database: Database, keys: Sequence[GolemKey], at: float, user_id: int, *, back: bool
+) -> float | None:
+    """Where a step from `at` lands. The clock shows seconds, so the events of one second are one step."""
+    nearest = partial(_nearest_event, database, keys, user_id)
+    if back:
+        return await nearest(math.floor(at), back=True) or await nearest(at, back=True)
+    first = await nearest(at, back=False)
+    return first and max(first, await nearest(math.floor(first) + 1, back=True) or first)
+
+
+async def _nearest_event(
+    database: Database, keys: Sequence[GolemKey], user_id: int, at: float, *, back: bool
 ) -> float | None:
     """The time of the nearest trade, order, alert, notice or change of condition after `at`, or before."""
     nearest = func.max if back else func.min

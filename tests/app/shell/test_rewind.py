@@ -153,6 +153,23 @@ async def test_keys_step_by_event_and_by_minute(lived):
     assert moment_of(visit) == pytest.approx(at - 120)
 
 
+async def test_the_events_of_one_second_are_one_step(lived):
+    start, keys = int(lived.then) - 100, list(lived.harness.keys.values())
+    fill = {"asset": "ETH/USDT", "side": "buy", "amount": 1, "price": 300}
+    for after in (0.25, 5.25, 5.5, 5.75, 9.25):
+        lived.agent.trade(**fill, at=start + after)
+    await tick(lived.harness, lived.agent, 3333)
+    await lived.harness.runtime.pool.settle_trades(keys)
+    host = (await lived.harness.visit()).host
+    for at, back, landing in (
+        (0.25, False, 5.75),
+        (5.75, False, 9.25),
+        (9.25, True, 5.75),
+        (5.75, True, 0.25),
+    ):
+        assert (await host.event_near(keys, start + at, back=back)).value == start + landing
+
+
 async def test_play_goes_forward_and_stops_at_the_present(lived):
     visit = await lived.rewound()
     assert "P pause" in await visit.press("P")
