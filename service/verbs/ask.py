@@ -30,6 +30,7 @@ from service.verbs.free_text import free_text
 from service.verbs.output import plain, table
 from service.verbs.times import caller_time
 
+_LONGEST_LABEL = 60
 _MODEL = "A model's words: "
 
 
@@ -117,7 +118,9 @@ def _table(finding: Finding, now: float) -> Iterator[str]:
         {"golem": row.golem, "figure": row.text, "age": _age(row, now)} | {"what": row.label}
         for row in finding.rows
     ]
-    if columns := [name for name in ("golem", "what", "figure", "age") if any(row[name] for row in rows)]:
+    is_prose = any(len(row["what"]) > _LONGEST_LABEL for row in rows)  # it goes last, so as to pad no other
+    order = ("golem", "figure", "age", "what") if is_prose else ("golem", "what", "figure", "age")
+    if columns := [name for name in order if any(row[name] for row in rows)]:
         lines = table(columns, [[row[name] for name in columns] for row in rows], ("figure",))
         yield from (f"  {line}".rstrip() for line in lines.splitlines()[1:])
     if finding.more:
