@@ -65,7 +65,15 @@ async def add(
     async with call.core.database.write() as session:
         await add_payments(session, one.key, [payment])
         audit.record_on(session, call.caller, "payment.add", one, _words(payment))
-    await call.answer({"payment": _json(golem, payment)}, f"Booked as {payment.id}: {_words(payment)}.")
+    text = f"Booked as {payment.id}: {_words(payment)}."
+    if call.runtime:
+        registry = call.runtime.breakers.registry
+        if ids := [it.id for n, it in registry.records.items() if registry.state((n, one.key)).covered]:
+            text += (
+                f"\nA breaker that is already set ({', '.join(ids)}) does not read the books. "
+                "See in `breaker list` that it allows for this; if not, remove it and add it again."
+            )
+    await call.answer({"payment": _json(golem, payment)}, text)
 
 
 async def remove(call: Call, golem: str, id: str, /) -> None:

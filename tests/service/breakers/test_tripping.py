@@ -145,6 +145,30 @@ async def test_a_golem_that_tells_only_its_nav_may_announce_a_withdrawal(bardo):
     assert await bardo.statuses() == {"quill": "tripped"}
 
 
+async def test_declaring_a_payment_names_the_breakers_that_it_does_not_reach(bardo):
+    assert "breaker" not in await bardo.do("payment add quill in 5")
+    await bardo.do("breaker add quill loss 100")
+    assert "already set (b-1)" in await bardo.do("payment add quill out 5")
+
+
+async def test_a_trip_its_halt_and_a_maintenance_window_are_on_the_timeline(bardo):
+    await bardo.do("maintenance quill 30m --note disk")
+    await bardo.do("breaker add quill loss 100")
+    await bardo.report(bardo.quill, 850)
+    await bardo.page()
+    await until(lambda: not bardo.runtime.alert_service.alert_cache.has_unsaved)
+
+    lines = (await bardo.do("timeline quill --type maintenance,halt,alert")).splitlines()
+
+    said = {line.split()[3]: line for line in lines[1:4]}
+    assert "ops: maintenance for 30m; “disk”" in said["maintenance"]
+    assert "breaker b-1: day's loss 150.00 USDC" in said["halt"]
+    assert "critical: tripped breaker b-1" in said["alert"]
+    answer = (await bardo.do('ask "what happened in the last hour"')).splitlines()
+    [window] = [line for line in answer if "“disk”" in line]
+    assert len(window) < 80  # the trip's long line pads no other
+
+
 async def test_a_deposit_hides_no_loss(bardo):
     await bardo.do("breaker add quill loss 100")
     await bardo.report(bardo.quill, 1500, paid=500)
