@@ -146,7 +146,7 @@ def _ids(call: Call, alert_cache: AlertCache, name: str) -> list[str]:
     try:
         key = call.core.access.resolve(call.caller, name).key
     except NotFound:
-        if re.fullmatch(r"a-\d+", name):
+        if re.fullmatch(r"(a-)?\d+", name):
             return [name]  # for the alert service to say that it is not open
         raise
     if not (ids := [one.id for one in found if key in one.golems]):
