@@ -146,8 +146,8 @@ class _Printer:
         if not found.golems:
             return "You have no Golems yet. Add one with `golem add NAME URL`."
         rows = [self._row(one) for one in reversed(found.happenings)]
-        header = ("time", "golem", "what", "nav", "detail")
-        listed = self._call.table(header, rows, ("nav",), ("nav",)) if rows else "Nothing is on record."
+        header = ("time", "golem", "what", "mean nav", "detail")
+        listed = self._call.table(header, rows, header[3:4], header[3:4]) if rows else "Nothing is on record."
         period = f"From {stamp(found.since)} to {stamp(found.until)}"
         return "\n".join([listed, "", period, self._summaries(), *self._notes()])
 

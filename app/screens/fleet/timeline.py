@@ -292,7 +292,7 @@ class TimelineRows(HappeningTable):
             Column("golem", 10, self._golem, grow=1),
             WHAT,
             TEXT,
-            Column("nav then", 14, self._nav, align="right", spare=1),
+            Column("mean nav", 14, self._nav, align="right", spare=1),
         )
 
     def _golem(self, one: Happening, scene: Scene) -> list[Span]:

@@ -160,6 +160,7 @@ async def test_a_trip_its_halt_and_a_maintenance_window_are_on_the_timeline(bard
 
     lines = (await bardo.do("timeline quill --type maintenance,halt,alert")).splitlines()
 
+    assert "MEAN NAV" in lines[0]  # which need not be the NAV that it tripped at
     said = {line.split()[3]: line for line in lines[1:4]}
     assert "ops: maintenance for 30m; “disk”" in said["maintenance"]
     assert "breaker b-1: day's loss 150.00 USDC" in said["halt"]
@@ -167,6 +168,10 @@ async def test_a_trip_its_halt_and_a_maintenance_window_are_on_the_timeline(bard
     answer = (await bardo.do('ask "what happened in the last hour"')).splitlines()
     [window] = [line for line in answer if "“disk”" in line]
     assert len(window) < 80  # the trip's long line pads no other
+
+
+async def test_a_bare_number_is_refused_as_an_alert_and_not_as_a_golem(bardo):
+    assert "no open alert 99. `alert list`" in (await bardo.run("alert ack 99")).stderr
 
 
 async def test_a_deposit_hides_no_loss(bardo):
