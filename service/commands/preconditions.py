@@ -65,7 +65,10 @@ def reason_to_refuse(
     state, link = situation.state, situation.link
     if isinstance(order, NameSuccessor):
         return None
-    if (stranger := identity_mismatch(golem, situation.reported_id)) and not (halt and halt.force):
+    # A new id is stored just before the view has it. Only a halt gets the benefit of that doubt.
+    stored = golem.changed_id if link and not halt else None
+    stranger = identity_mismatch(golem, situation.reported_id) or stored
+    if stranger and not (halt and halt.force):
         force = "`halt --force` halts whichever Golem answers; " if halt else ""
         return (
             f"the Golem at this address now reports the id {stranger}, not {golem.golem_id}; "
