@@ -100,7 +100,8 @@ def _quick_sqlite(request, monkeypatch):
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_databases") and not os.environ.get("TEST_DATABASE"):
-        metafunc.parametrize("backend", ["sqlite", "postgresql"], indirect=True)
+        backends = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+        metafunc.parametrize("backend", backends, indirect=True)
 
 
 @pytest.fixture(autouse=True)

@@ -18,6 +18,8 @@ from tests.support.relay import Relay
 from tests.support.waiting import until
 from tests.support.web import WebService
 
+pytestmark = pytest.mark.slow
+
 
 async def people_watch_and_halt_and_do_nothing_else(drill, viewer):
     await drill.sees_it_live(viewer, "still here")
@@ -68,7 +70,6 @@ async def test_a_full_disk(tmp_path):
         assert LATE in (await all_is_made_good(drill))["detail"]
 
 
-@pytest.mark.slow
 async def test_postgresql_crashes_and_starts_again(tmp_path):
     with Postgres() as postgres:
         async with drilling(server(tmp_path, database=postgres.new_database())) as drill:
@@ -86,7 +87,6 @@ async def test_postgresql_crashes_and_starts_again(tmp_path):
 
 
 @pytest.mark.limit("Outages", "Known keys")
-@pytest.mark.slow
 async def test_a_silent_database_holds_no_halt_up_and_known_keys_serve_for_the_stated_time(
     tmp_path, postgres_url, monkeypatch
 ):

@@ -17,6 +17,8 @@ from tests.support.clients import Person, need, run_program
 from tests.support.field import echoes, opening
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def keygen(*words):
     need("ssh-keygen")

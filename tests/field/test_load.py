@@ -20,6 +20,8 @@ from tests.support.field import SIZE, echoes, opening
 from tests.support.relay import Relay
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 async def clock_ticks(field, count):
     clock = field.service.runtime.clock

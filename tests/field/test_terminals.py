@@ -12,6 +12,8 @@ from tests.support.clients import run_program
 from tests.support.field import STEER_BOX, echoes, opening
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.field(case=1)
 async def test_without_a_terminal_there_is_plain_text_a_true_exit_code_and_no_hang(field):

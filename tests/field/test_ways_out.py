@@ -11,6 +11,8 @@ from service.doors.ssh.limits import DoorLimits
 from tests.support.field import echoes
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 LEAVE_SCREEN = b"\x1b[?1049l"
 
 

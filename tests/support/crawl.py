@@ -73,14 +73,14 @@ class Crawl:
             keys = [*pane.keys(layer.scene(self.workspace.viewer_state)), *layer.keys]
         except Unavailable:
             return
+        # A rewind closes the modals under way, and has tests of its own.
+        keys = [key for key in keys if not key.label.startswith("rewind")]
         for name in dict.fromkeys(key.names.split()[0] for key in keys):
             if name in _IDLE or pane.typing or self.navigator.top is not layer:
                 continue
             screen, modals = self.navigator.screen, list(self.navigator.modals)
             self.visit.tap(name)
             self.workspace.toasts.clear()
-            if self.workspace.viewer_state.rewound:
-                self._as_the_viewer(self.workspace.rewinder.leave)
             if self.navigator.screen is not screen:
                 self.visit.tap("backspace")
             elif len(self.navigator.modals) > len(modals):

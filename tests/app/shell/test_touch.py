@@ -129,6 +129,7 @@ async def test_whatever_a_pane_opens_has_a_way_out_by_tap(stage):
                 dialogs += 1
                 assert {"close", "leave it"} & offered(visit).keys(), (spec.name, slot.title)
             visit.tap("escape")
+            visit.shell.workspace.return_to_now()  # Enter on a chart rewinds
             navigator.show(spec)
     assert dialogs > 40
 

@@ -16,7 +16,7 @@ from tests.support.chain import ETH, USDC
 from tests.support.wallet_service import Owner, Tab
 from tests.support.wallets import Wallet
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
 
 async def delegate(owner):
