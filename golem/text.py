@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import lru_cache
 
 MAX_LINE_CHARS = 500
@@ -64,3 +66,12 @@ def fold(name: str) -> str:
 @lru_cache(maxsize=1024)
 def _fold(name: str) -> str:
     return _WORD_EDGE.sub("_", name.strip()).lower()
+
+
+def nearest(typed: str, known: Iterable[str]) -> str | None:
+    """The name of which `typed` is a slip or the beginning. Sharing a few letters is not enough."""
+    names = {name.lower().lstrip("-"): name for name in sorted(known)}
+    typed = typed[:100].lower().lstrip("-")
+    begun = [name for name in names if len(typed) > 2 and name.startswith(typed)]
+    near = get_close_matches(typed, names, n=1, cutoff=0.72) or begun
+    return names[near[0]] if near else None

@@ -12,7 +12,8 @@ from app.shell.help import key_name
 from golem.glossary import SECTIONS
 from service.base.settings import Settings
 from service.verbs.grammar import Argument, grammar_of
-from service.verbs.registry import VERBS, Verb
+from service.verbs.registry import SECTIONS as VERB_SECTIONS
+from service.verbs.registry import Verb
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "reference"
 NOTICE = "<!-- Written by `python -m scripts.reference`. Change the source, not this page. -->\n"
@@ -71,7 +72,8 @@ VERBS_PREFACE = """# Verbs
 
 Run a verb as `ssh HOST VERB`, or on the server as `bardo VERB`. A verb or flag marked ° is not served over
 SSH. `help VERB` describes each argument, with an example. No verb prompts, and each takes `--json`. Locally
-there is also `--home DIR` and, for a verb that acts as someone, `--user NAME` and `--database URL`.
+there is also `--home DIR` and, for a verb that acts as someone, `--user NAME` and `--database URL`. A
+home with one user needs no `--user`. [Tab completes](../how-to/complete-with-tab.md) the local verbs.
 
 | Exit code | Means |
 |---|---|
@@ -90,6 +92,7 @@ SETTINGS_PREFACE = """# Settings
 
 A flag wins over a variable (`BARDO_LOG_LEVEL`), which wins over `bardo.toml` in the home (`log_level =
 "debug"`, under no heading). They are read at the start, which a misspelt name or a bad value stops.
+`bardo settings` prints each with its source, and hides the secrets. It cannot see a running server's flags.
 
 The home is `--home DIR`, else `BARDO_HOME`, else the platform's data folder (`~/.local/share/bardo` on
 Linux). It holds `bardo.db`, `bardo.toml` and [`keys/`](../../keys/README.md).
@@ -128,7 +131,9 @@ def _verb_row(verb: Verb) -> tuple[str, ...]:
 
 def verbs_page() -> Iterator[str]:
     yield VERBS_PREFACE
-    yield _table(("Verb", "Does", "Flags"), map(_verb_row, VERBS))
+    for title, verbs in VERB_SECTIONS.items():
+        yield f"## {title}\n"
+        yield _table(("Verb", "Does", "Flags"), map(_verb_row, verbs))
 
 
 def _default(value: object) -> str:

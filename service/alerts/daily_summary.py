@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from sqlalchemy import delete, select
 
@@ -17,8 +17,10 @@ from service.accounts.caller import Caller
 from service.alerts.cache import AlertCache
 from service.alerts.records import Finding
 from service.history.status_summary import StatusSummary
-from service.pool.pool import Pool
 from service.store.tables.alerts import AlertRow
+
+if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
+    from service.pool.pool import Pool
 
 DAY: Final = 86_400
 KEPT_SECONDS: Final = 30 * DAY
@@ -26,7 +28,7 @@ LATEST_SHARE: Final = 0.25  # of a day: a server that was down at that hour stil
 
 
 class DailyJobs:
-    def __init__(self, cache: AlertCache, pool: Pool) -> None:
+    def __init__(self, cache: AlertCache, pool: "Pool") -> None:
         self._cache, self._pool = cache, pool
         self._done_for: object = None
 

@@ -1,8 +1,9 @@
 """The errors that a person is meant to read, and the exit codes that they end in."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from enum import IntEnum
+
+from golem.text import nearest
 
 
 class Exit(IntEnum):
@@ -38,5 +39,5 @@ class StoreError(BardoError):
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no name is near."""
-    near = get_close_matches(typed[:100].lower(), list(known), n=1)
-    return f" Did you mean {near[0]}?" if near else ""
+    near = nearest(typed, known)
+    return f" Did you mean {near}?" if near else ""

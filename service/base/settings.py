@@ -169,6 +169,14 @@ def load_settings(
         raise UsageError(f"{source} is not valid: {why}.") from None
 
 
+def setting_sources(home: Path, environ: Mapping[str, str] = os.environ) -> dict[str, list[str]]:
+    """The places that set each setting. The first one wins."""
+    sources = {name: [variable] for name, (_, variable) in _from_environment(environ).items()}
+    for name in _from_file(home / "bardo.toml"):
+        sources.setdefault(name, []).append("bardo.toml")
+    return sources
+
+
 def settings_in_file(path: Path) -> dict[str, Any]:
     """The settings that a file sets, as they are written."""
     return {name: value for name, (value, _) in _from_file(path).items()}

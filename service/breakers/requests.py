@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import msgspec
 from msgspec.structs import replace
@@ -25,8 +25,10 @@ from service.breakers.readings import shows_transfers
 from service.breakers.records import SUM, BreakerRecord, BreakerState, Place
 from service.breakers.registry import BREAKERS, BreakerRegistry, write_states
 from service.history.recorder import stored_state
-from service.pool.pool import Pool
 from service.store.tables.breakers import BreakerRow
+
+if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
+    from service.pool.pool import Pool
 
 MAX_BREAKERS: Final = 100  # of one user
 
@@ -34,7 +36,7 @@ MAX_BREAKERS: Final = 100  # of one user
 class BreakerRequests:
     """Without a pool, as on the server's own command line, it reads each Golem's stored state."""
 
-    def __init__(self, registry: BreakerRegistry, pool: Pool | None) -> None:
+    def __init__(self, registry: BreakerRegistry, pool: "Pool | None") -> None:
         self.registry, self._pool = registry, pool
         self._core, self._access = registry.core, registry.core.access
 

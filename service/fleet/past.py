@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import msgspec
 from msgspec.structs import replace
@@ -18,15 +18,17 @@ from service.alerts.records import AlertRecord
 from service.alerts.windows import window_of
 from service.base.waiting import within
 from service.history.past.reading import moments_at, next_event
-from service.pool.pool import Pool
 from service.store.tables.alerts import AlertRow, WindowRow
+
+if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
+    from service.pool.pool import Pool
 
 FLUSH_SECONDS: Final = 1.0  # past it an older record answers, and says how old it is
 UNWRITTEN_SECONDS: Final = 60.0  # in a large fleet, a record this recent may still wait for its turn
 
 
 async def moments_of(
-    core: Core, pool: Pool | None, keys: Collection[GolemKey], at: float
+    core: Core, pool: "Pool | None", keys: Collection[GolemKey], at: float
 ) -> dict[GolemKey, Moment]:
     """Each Golem as it stood at `at`, counting what the pool has yet to write."""
     if pool is not None and time.time() - at < UNWRITTEN_SECONDS:
@@ -34,7 +36,7 @@ async def moments_of(
     return await moments_at(core.database, keys, at)
 
 
-async def past_of(core: Core, pool: Pool, caller: Caller, at: float) -> Past:
+async def past_of(core: Core, pool: "Pool", caller: Caller, at: float) -> Past:
     """The Golems that the caller may see now, as they stood at `at`."""
     moments = await moments_of(core, pool, [listing.key for listing in core.access.roster(caller)], at)
     was_open = (AlertRow.opened_at <= at, AlertRow.closed_at.is_(None) | (AlertRow.closed_at > at))

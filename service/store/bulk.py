@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 from sqlalchemy import Executable, bindparam
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.store.base import Base
@@ -40,7 +41,7 @@ def _upserting(
     dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], grouped: bool
 ) -> Executable:
     """Build the statement. It is cached, since building it costs more than running it."""
-    insert = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
+    insert: Insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)  # loads only that one
     if grouped:
         types = {name: insert.table.c[name].type for name in columns}
         insert = insert.values(

@@ -37,7 +37,7 @@ class InUse(BardoError):
 
 def refuse_if_locked(url: URL) -> None:
     """Raise if a server holds a SQLite file's lock, even if the file was moved or deleted under it."""
-    if (file := sqlite_file(url)) and _is_locked(file):
+    if (file := sqlite_file(url)) and is_locked(file):
         raise _in_use(url, [])
 
 
@@ -55,7 +55,7 @@ async def require_no_older_server(connection: AsyncConnection) -> None:
     """Raise if an older server runs on the database. Others that wait to migrate it are no obstacle."""
     url = connection.engine.url
     if file := sqlite_file(url):
-        others = [""] if _is_locked(file) else []
+        others = [""] if is_locked(file) else []
     else:
         others = await _addresses_of(connection, APPLICATION)
     if others:
@@ -78,7 +78,7 @@ def _from(addresses: list[str]) -> str:
     return f" (from {', '.join(known[:10])})" if known else ""
 
 
-def _is_locked(file: Path) -> bool:
+def is_locked(file: Path) -> bool:
     with closing(FileLock(file)) as file_lock:
         return not file_lock.take(alone=True)
 

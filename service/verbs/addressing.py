@@ -8,7 +8,6 @@ from pathlib import Path
 from service.accounts.tokens import MAX_TOKEN_FILE_BYTES, parse_token
 from service.base.errors import BardoError, UsageError
 from service.net.address_guard import AddressGuard, AddressRefused
-from service.net.failures import explain
 from service.net.route_address import RouteAddress, read_address
 from service.verbs.call import STANDARD_INPUT, Call, Console
 
@@ -65,6 +64,8 @@ async def host_key_of(
         async with asyncio.timeout(SCAN_SECONDS):
             offered = await host_keys(guard, address.login, trusted=trusted)
     except (OSError, UnicodeError) as error:
+        from service.net.failures import explain  # loads aiohttp, which a listing does not need
+
         raise BardoError(f"Cannot read the host key of {host}: {explain(error)}.") from None
     if key := offered.get((fingerprint or "").rstrip("=")):
         return key

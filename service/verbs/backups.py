@@ -19,7 +19,7 @@ from service.store.migrate import known_revisions
 from service.verbs.call import STANDARD_INPUT, Console
 
 _KEY_NEWS = {
-    "restored": "The {kind.purpose} key was put in {folder}; one that was there is in {replaced}/ within it.",
+    "restored": "The {kind.purpose} key was put in {folder}.",
     "rotated": "The {kind.purpose} key has been rotated since this backup. The newer one stays in use.",
     "missing": "The server cannot start yet: put the {kind.purpose} key {fingerprint} at "
     "{folder}/{kind.file}. If it is lost, run: {kind.if_lost}",
@@ -103,7 +103,9 @@ async def restore(
     for kind in KINDS:
         if news := _KEY_NEWS.get(done.keys[kind.purpose]):
             wanted = manifest.fingerprints[kind.purpose]
-            lines.append(news.format(kind=kind, folder=keys.path, replaced=REPLACED, fingerprint=wanted))
+            lines.append(news.format(kind=kind, folder=keys.path, fingerprint=wanted))
+        if kind.purpose in done.displaced:
+            lines.append(f"The one that was there is now in {keys.path / REPLACED}.")
     data: dict[str, Any] = {"upgraded": upgraded, "saved": done.saved and str(done.saved), "keys": done.keys}
     data |= {"kept_out": done.kept_out, "settings": asdict(done.settings)}
     await console.answer({**data, **_summary(manifest)}, "\n".join(lines))

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from golem.events.base import CATALOG
 from golem.extension.events import EVENTS
@@ -16,10 +16,12 @@ from service.history.fleet_query import EventChoice, FleetQuery
 from service.history.reader import HistoryReader
 from service.history.recorder import stored_summaries
 from service.pool.follow import News, Skipped
-from service.pool.pool import Pool
 from service.verbs.call import Call
 from service.verbs.selection import chosen
 from service.verbs.times import caller_time
+
+if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
+    from service.pool.pool import Pool
 
 POLL_SECONDS = 0.5
 SHOWN = 20
@@ -167,7 +169,7 @@ def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]
             return time.time(), "gap", text, {"until": None, "skipped": item.count}
 
 
-async def _from_pool(stream: _Stream, pool: Pool, last: int | None, follow: bool) -> None:
+async def _from_pool(stream: _Stream, pool: "Pool", last: int | None, follow: bool) -> None:
     # Following begins first, so that nothing falls between the past and the present.
     with pool.follow(stream.keys() if follow else ()) as follower:
         await pool.flush(stream.keys())

@@ -21,6 +21,7 @@ class Argument:
     help: str = ""
     required: bool = False
     many: bool = False
+    choices: tuple[str, ...] = ()
 
     @property
     def spelling(self) -> str:
@@ -158,12 +159,13 @@ def _argument(parsed: Any) -> Argument:
     field = parsed.field_info
     many = field.kind is inspect.Parameter.VAR_POSITIONAL or parsed.token_count()[1]
     text = " ".join((parsed.parameter.help or _COMMON_HELP.get(field.name, "")).split())
+    choices = tuple(parsed.get_choices() or ())
     if field.kind is not inspect.Parameter.KEYWORD_ONLY:
-        return Argument(field.name.upper(), help=text, required=parsed.required, many=many)
+        return Argument(field.name.upper(), help=text, required=parsed.required, many=many, choices=choices)
     last = parsed.name.rpartition("-")[2]
     value = (
         "N" if parsed.hint is int else _VALUE_NAMES.get(parsed.name) or _VALUE_NAMES.get(last, last.upper())
     )
-    if last == "by" and parsed.get_choices():
+    if last == "by" and choices:
         value = "GROUPING"
-    return Argument(parsed.name, "" if parsed.is_flag() else value, text, parsed.required, many)
+    return Argument(parsed.name, "" if parsed.is_flag() else value, text, parsed.required, many, choices)

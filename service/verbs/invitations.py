@@ -11,7 +11,7 @@ from service.verbs.times import caller_time
 async def add(
     call: Call, name: str, /, *, until: str = "3d", admin: bool = False, new_key: bool = False
 ) -> None:
-    """Make a code with which one newcomer adds their own key: ssh join@HOST CODE. It is shown only now.
+    """Make a code with which one newcomer adds their own key, by logging in as `join`. It is shown only now.
 
     Whoever has the code can become this user, so send it privately. It replaces an earlier one for that name.
 

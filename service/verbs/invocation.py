@@ -5,6 +5,7 @@ from inspect import BoundArguments
 from pathlib import Path
 from typing import Any
 
+from golem.text import nearest
 from service.base.errors import BardoError, Exit, UsageError, did_you_mean
 from service.verbs.call import STANDARD_INPUT, Console
 from service.verbs.grammar import SHARED, Grammar, grammar_of
@@ -14,6 +15,17 @@ from service.verbs.registry import VERBS, Verb
 from service.verbs.words import CommandLine, Word, sort_words
 
 _SHARED_VALUES = {flag.name for flag in SHARED if flag.value}
+# What other programs call our verbs.
+_OTHER_WORDS = {
+    "config": "settings",
+    "create": "add",
+    "delete": "remove",
+    "logs": "events",
+    "ls": "list",
+    "pause": "halt",
+    "rm": "remove",
+    "show": "list",
+}
 
 
 @dataclass(frozen=True)
@@ -30,21 +42,22 @@ class Invocation:
         return self.grammar.function(console, *self.arguments.args, **self.arguments.kwargs)
 
 
-def parse_invocation(line: CommandLine, *, remote: bool) -> Invocation | Help:
+def parse_invocation(line: CommandLine, *, remote: bool, ssh_host: str = "HOST") -> Invocation | Help:
+    host = ssh_host if remote else None
     bare = _bare_words(line)
     asks_help = bool(bare) and bare[0].text == "help"
     bare = bare[1:] if asks_help else bare
-    found = _find_verb([word.text for word in bare[:2]], remote)
+    found = _find_verb([word.text for word in bare[:2]], host)
     if not isinstance(found, Verb):
-        return overview(found, remote=remote)
+        return overview(found, host)
     grammar = grammar_of(found)
     if asks_help:
-        return verb_help(grammar, remote=remote)
+        return verb_help(grammar, host)
     name = bare[: len(found.name.split())]
     try:
-        return _bind(grammar, line, [word for word in line.words if word not in name], remote)
+        return _bind(grammar, line, [word for word in line.words if word not in name], host)
     except UsageError as error:
-        wrong = UsageError(f"{error} See `{program(remote)} help {found.name}`.")
+        wrong = UsageError(f"{error} See `{program(host)} help {found.name}`.")
         wrong.exit_code = Exit.UNKNOWN if found.is_plugin else Exit.USAGE
         raise wrong from None
 
@@ -67,9 +80,9 @@ def _bare_words(line: CommandLine) -> list[Word]:
     return [word for before, word in pairs if before not in _SHARED_VALUES and not line.flag_name(word)]
 
 
-def _find_verb(words: list[str], remote: bool) -> Verb | list[Verb]:
+def _find_verb(words: list[str], host: str | None) -> Verb | list[Verb]:
     """The verb named, or the verbs to choose from when the line stops short of one."""
-    offered = [verb for verb in VERBS if verb.is_offered(remote=remote)]
+    offered = [verb for verb in VERBS if verb.is_offered(remote=bool(host))]
     for name in (" ".join(words), *words[:1]):
         if verb := next((verb for verb in (*offered, *VERBS) if verb.name == name), None):
             if verb not in offered:
@@ -81,18 +94,29 @@ def _find_verb(words: list[str], remote: bool) -> Verb | list[Verb]:
     if group and len(words) == 1:
         return group
     typed = " ".join(words if group else words[:1])[:60]
-    hint = did_you_mean(typed, (verb.name if group else verb.name.split()[0] for verb in group or offered))
-    raise UsageError(f"There is no verb `{typed}`.{hint} `{program(remote)} help` lists them.")
+    hint = _verb_hint(words, group or offered, within_group=bool(group))
+    raise UsageError(f"There is no verb `{typed}`.{hint} `{program(host)} help` lists them.")
 
 
-def _bind(grammar: Grammar, line: CommandLine, words: list[Word], remote: bool) -> Invocation | Help:
+def _verb_hint(words: list[str], verbs: list[Verb], *, within_group: bool) -> str:
+    """Suggest a verb by the one word that is wrong, since a shared first word makes any two look alike."""
+    place = int(within_group)
+    typed, known = words[place].lower(), {verb.name.split()[place] for verb in verbs}
+    if typed in ("upgrade", "update") and not within_group:
+        return " To upgrade, install the newer Bardo and restart the server."
+    meant = _OTHER_WORDS[typed] if _OTHER_WORDS.get(typed) in known else nearest(typed, known)
+    return f" Did you mean {' '.join([*words[:place], meant])}?" if meant else ""
+
+
+def _bind(grammar: Grammar, line: CommandLine, words: list[Word], host: str | None) -> Invocation | Help:
+    remote = bool(host)
     takes_value = {name: bool(flag.value) for name, flag in grammar.flags.items()}
     given = sort_words(line, words, takes_value, len(grammar.positionals) - 1 if grammar.takes_text else None)
     offered = grammar.offered(remote=remote)
     own, shared = [], {}
     for name, value in given.flags:
         if name == "--help":
-            return verb_help(grammar, remote=remote)
+            return verb_help(grammar, host)
         if name not in offered:
             raise UsageError(_no_such_flag(grammar, name[:60], remote))
         if name in grammar.own_flags:

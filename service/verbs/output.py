@@ -4,8 +4,6 @@ import json
 from collections.abc import Sequence
 from textwrap import wrap
 
-from wcwidth import wcswidth
-
 from golem.text import inert
 
 MAX_CELL_CHARS = 500
@@ -71,4 +69,8 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 def _cells(text: str) -> int:
-    return len(text) if text.isascii() else max(wcswidth(text), 0)
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # its tables take long to load, and most output needs none
+
+    return max(wcswidth(text), 0)

@@ -33,8 +33,17 @@ class Verb:
 
 
 # fmt: off
-VERBS = (
-    # Watching
+_STARTING = (
+    Verb("demo", "service.server.demo.command:demo", "Try it, with simulated Golems", "", standalone=True),
+    Verb("open", "service.doors.viewer.open:open_app", "Open the app at a Golem and screen (ssh -t)",
+         "quill command.steer", ("--set",), local=False),
+    Verb("open", "service.doors.local.open:open_here", "Open the app in this terminal, with no server",
+         "https://quill.example --token-file quill.token", standalone=True),
+    Verb("serve", "service.server.serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
+    Verb("doctor", "service.server.doctor.command:doctor", "Check the server's set-up, and give the fixes",
+         "", standalone=True),
+)
+_WATCHING = (
     Verb("status", "status:status", "Show how your Golems stand", "quill --json", ("--tag", "--at")),
     Verb("events", "events:events", "Show or follow their events", "quill --follow",
          ("--follow", "--last", "--since", "--until", "--type")),
@@ -52,14 +61,8 @@ VERBS = (
     Verb("payment remove", "payments:remove", "Take back a payment that you added", "walker p-3f9a01c2", ()),
     Verb("ask", "ask:ask", "Ask Hermes, in English", "who runs out of credit first", ()),
     Verb("oracle", "oracle:oracle", "Check how well a Golem predicts", "quill --json", ()),
-    Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
-         "https://quill.example --token-file quill.token", standalone=True),
-    Verb("open", "service.doors.viewer.open:open_app", "Open the app at a Golem and screen (ssh -t)",
-         "quill command.steer", ("--set",), local=False),
-    Verb("open", "service.doors.local.open:open_here", "Open the app in this terminal, with no server",
-         "https://quill.example --token-file quill.token", standalone=True),
-
-    # Acting
+)
+_ACTING = (
     Verb("steer", "orders:steer", "Tell a Golem something now",
          "quill how are you doing --wait 30", ("--urgent", "--wait", "--request-id")),
     Verb("followup", "orders:followup", "Leave guidance for its next decision",
@@ -75,8 +78,8 @@ VERBS = (
     Verb("spawn", "orders:spawn", "Give a Golem a successor",
          "quill quill-2 --funding 500", ("--funding", "--url", "--request-id")),
     Verb("receipt", "receipts:show", "Show what became of a command", "r-81", ("--wait",)),
-
-    # Alerts
+)
+_ALERTS = (
     Verb("check", "check:check", "Report as a monitoring plugin", "quill", (), is_plugin=True),
     Verb("alert list", "alerts:show", "List open alerts", "quill --all", ("--all",)),
     Verb("alert ack", "alerts:acknowledge", "Acknowledge alerts, for everybody", "a-12", ("--all", "--note")),
@@ -95,15 +98,13 @@ VERBS = (
          "phone --on trade --off clade,summary", ("--on", "--off")),
     Verb("alert test", "channels:test", "Send a test message", "phone", ()),
     Verb("alert disconnect", "channels:disconnect", "Remove a channel", "phone", ()),
-
-    # Breakers
     Verb("breaker add", "breakers:add", "Halt Golems when a limit is passed",
          "quill loss 500", ("--all", "--tag", "--together", "--unit", "--zone", "--dry-run")),
     Verb("breaker list", "breakers:show", "List breakers, and how near each is", "", ()),
     Verb("breaker reset", "breakers:reset", "Arm a tripped breaker again", "b-1", ()),
     Verb("breaker remove", "breakers:remove", "Remove a breaker", "b-1", ()),
-
-    # Language models
+)
+_SPENDING = (
     Verb("model add", "models:add", "Add a provider of a language model",
          "fast openrouter --model openai/gpt-4o-mini --key-file - < key.txt",
          ("--model", "--url", "--key-file", "--price", "--shared")),
@@ -113,8 +114,6 @@ VERBS = (
     Verb("model remove", "models:remove", "Remove a provider and its key", "fast", ("--shared",)),
     Verb("model usage", "spending:usage", "Show what models cost", "--days 30", ("--days", "--shared")),
     Verb("model budget", "spending:budget", "Show or set the daily budget", "2.50", ("--shared", "--user")),
-
-    # Wallets
     Verb("wallet show", "wallets:show", "Show custody, grants and balances, from the chain", "quill", ()),
     Verb("wallet custody", "wallets:choose", "Choose how a Golem holds funds",
          "quill delegation", ("--address",)),
@@ -125,8 +124,8 @@ VERBS = (
     Verb("wallet sweep", "wallets:sweep", "Move a dead Golem's funds to your wallet", "quill", ()),
     Verb("wallet lock", "wallets:lock", "Watch a vesting contract of a Golem's",
          "quill 0x5Fb...", ("--forget",)),
-
-    # Accounts
+)
+_GOLEMS = (
     Verb("golem add", "golems:add", "Register a Golem",
          "quill https://quill.example --token-file - < quill.token",
          ("--token-file", "--simulated", "--host-key")),
@@ -148,6 +147,13 @@ VERBS = (
     Verb("route remove", "routes:remove", "Forget a route", "quill 2", ()),
     Verb("route fleet", "routes:fleet", "List your Golems at a Styx relay",
          "https://styx.example did:privy:c7 --token-file - < styx.token", ("--token-file",)),
+    Verb("probe", "probe:probe", "Say what a Golem speaks, and which screens that feeds",
+         "https://quill.example --token-file quill.token", standalone=True),
+    Verb("bridge freqtrade", "bridge:freqtrade", "Serve freqtrade bots as Golems",
+         "config.json --listen 127.0.0.1:8090", standalone=True),
+    Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),
+)
+_ACCESS = (
     Verb("grant add", "grants:add", "Share Golems",
          "quill oncall responder --until 3d", ("--all", "--tag", "--until")),
     Verb("grant list", "grants:show", "List who reaches your Golems", "quill", ()),
@@ -161,8 +167,15 @@ VERBS = (
          ("--by", "--on", "--action", "--since", "--until", "--limit", "--before", "--all", "--csv")),
     Verb("session list", "sessions:show", "List who is connected", "", ("--user",)),
     Verb("session kick", "sessions:kick", "End a session, or all of a user's", "s-1f0c22ab left open", ()),
-
-    # Admins
+    Verb("web", "web:link", "Print a one-time link for a browser", "", ()),
+    Verb("web approve", "web:approve", "Let in the browser that shows a code",
+         "BCDF-GHJK", ("--confirm", "--role", "--user")),
+    Verb("web list", "web:show", "List your signed-in browsers", "", ("--user",)),
+    Verb("web revoke", "web:revoke", "Sign browsers out", "--all", ("--all", "--user")),
+    Verb("web allow", "web:allow", "Let a single sign-on account in",
+         "ops@example.com", ("--role", "--user")),
+)
+_ADMINS = (
     Verb("session broadcast", "sessions:broadcast", "Tell everyone who is connected (admins)",
          "restarting at 14:00 UTC", ("--user",)),
     Verb("user add", "users:add", "Add a user (admins)",
@@ -183,29 +196,29 @@ VERBS = (
     Verb("ca remove", "authorities:remove", "Stop trusting an authority (admins)", "SHA256:uN1kq...", ()),
     Verb("ca revoke", "authorities:revoke", "Refuse one key's certificates (admins)",
          "SHA256:uN1kq...", ("--undo",)),
-
-    # The browser
-    Verb("web", "web:link", "Print a one-time link for a browser", "", ()),
-    Verb("web approve", "web:approve", "Let in the browser that shows a code",
-         "BCDF-GHJK", ("--confirm", "--role", "--user")),
-    Verb("web list", "web:show", "List your signed-in browsers", "", ("--user",)),
-    Verb("web revoke", "web:revoke", "Sign browsers out", "--all", ("--all", "--user")),
-    Verb("web allow", "web:allow", "Let a single sign-on account in",
-         "ops@example.com", ("--role", "--user")),
-
-    # The server
-    Verb("doctor", "service.server.doctor.command:doctor", "Check the server's set-up, and give the fixes",
-         "", standalone=True),
+)
+_SERVER = (
+    Verb("settings", "settings:show", "Show the settings, and where each came from", "", standalone=True),
     Verb("backup", "backups:backup", "Save the database in a file, live", "bardo.zip", standalone=True),
     Verb("restore", "backups:restore", "Put a backup in place", "bardo.zip --replace", standalone=True),
     Verb("database move", "backups:move", "Move this home to PostgreSQL",
          "postgresql://bardo@db.example/bardo", standalone=True),
     Verb("rotate host-key", "rotate:host_key", "Replace the SSH host key", "--finish", standalone=True),
     Verb("rotate sealing-key", "rotate:sealing_key", "Replace the sealing key", "", standalone=True),
-    Verb("serve", "service.server.serve:serve", "Run the service", "--listen 0.0.0.0:2222", standalone=True),
-    Verb("demo", "service.server.demo.command:demo", "Try it, with simulated Golems", "", standalone=True),
-    Verb("bridge freqtrade", "bridge:freqtrade", "Serve freqtrade bots as Golems",
-         "config.json --listen 127.0.0.1:8090", standalone=True),
-    Verb("sim", "sim:sim", "Serve simulated Golems", "--listen 127.0.0.1:8080 --golems 3", standalone=True),
+    Verb("completion", "completion:completion", "Print a shell's script for the Tab key",
+         "bash >> ~/.bashrc", standalone=True),
 )
 # fmt: on
+
+SECTIONS = {
+    "Start here": _STARTING,
+    "Watch": _WATCHING,
+    "Act": _ACTING,
+    "Alerts and breakers": _ALERTS,
+    "Connect Golems": _GOLEMS,
+    "Sharing and signing in": _ACCESS,
+    "Models and wallets": _SPENDING,
+    "For admins": _ADMINS,
+    "The server": _SERVER,
+}
+VERBS = tuple(verb for section in SECTIONS.values() for verb in section)

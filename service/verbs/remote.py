@@ -9,6 +9,7 @@ from service.accounts.access import LAPSED
 from service.accounts.caller import Caller
 from service.accounts.users import take_notices
 from service.base.errors import BardoError, Exit, Forbidden, StoreError
+from service.base.ssh_address import ssh_host
 from service.verbs.call import Call, Console, Streams
 from service.verbs.help import Help
 from service.verbs.invocation import parse_invocation, report, wants_json
@@ -38,7 +39,7 @@ async def _run(command: str, caller: Caller, streams: Streams, runtime: "Runtime
             raise StoreError(LAPSED)
         if not core.access.admitted(caller):
             raise Forbidden("This key has been removed. Connect with another.")
-        asked = parse_invocation(line, remote=True)
+        asked = parse_invocation(line, remote=True, ssh_host=ssh_host(core.settings))
         if isinstance(asked, Help):
             await console.answer(asked.data, asked.text)
             return Exit.DONE

@@ -2,6 +2,7 @@
 
 from service.base.errors import Exit, UsageError
 from service.base.settings import load_settings
+from service.base.ssh_address import known_hosts_name
 from service.secrets.key_folder import HOST, NEXT, RETIRED, SEALING, KeyFolder, public_half
 from service.store.engines import parse_url
 from service.store.keys.rotation import announce_host_key, rotate
@@ -32,7 +33,8 @@ async def host_key(
         in_use, upcoming = key.fingerprint, None
         text = (
             f"From its next start the server's host key is {in_use}. Restart it, on every host.\n"
-            "A user whose client warns runs `ssh-keygen -R HOST` and checks that fingerprint."
+            f"A user whose client warns runs `ssh-keygen -R {known_hosts_name(settings)}` and checks that "
+            "fingerprint."
         )
     else:
         current, key = await announce_host_key(url, keys)

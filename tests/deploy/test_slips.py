@@ -81,4 +81,4 @@ async def test_a_proxy_that_was_not_named_is_logged_and_the_doctor_knows_a_serve
         [port] = await check_ports(settings)
 
     assert line["address"] == "127.0.0.2" and "name it in proxy_from" in line["reason"]
-    assert "A Bardo is listening" in port.detail
+    assert "This home's Bardo is listening" in port.detail

@@ -316,6 +316,8 @@ async def _upkeep(tour):
     await tour.ask("audit")
     (folder / "token").write_text(TOKEN)
     await local(f"probe {tour.sim.url} --token-file {folder / 'token'}")
+    for line in ("settings --changed", "completion bash", "completion bash --line 'bardo st'"):
+        await local(line)
     await local("doctor --no-golems --listen 127.0.0.1:0")
     await tour.runtime.pool.flush()
     await local(f"backup {folder / 'backup.zip'} --with-keys")

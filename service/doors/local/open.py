@@ -97,7 +97,8 @@ def open_here(
     if url is not None and "://" not in url:
         raise UsageError(
             "Give an address, as in https://golem.example:8080. "
-            "A server's Golem opens with: ssh -t HOST open NAME. A freqtrade config opens with --freqtrade."
+            "To open a server's Golem by its name, log in to that server with ssh. "
+            "A freqtrade config opens with --freqtrade."
         )
     if speed is not None and not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed must be from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")

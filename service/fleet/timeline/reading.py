@@ -5,7 +5,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from msgspec.structs import replace
 from sqlalchemy import BigInteger, ColumnElement, cast, func, literal, literal_column, select
@@ -33,17 +33,19 @@ from service.history.recorder import stored_summaries
 from service.history.status_summary import StatusSummary
 from service.history.trades import summing
 from service.history.trades.rows import GRAINS, joined_spans
-from service.pool.pool import Pool
 from service.store.bulk import chunks
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.trades import TallyRow, TradeRow
 
+if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
+    from service.pool.pool import Pool
+
 SLOTS: Final = 240  # along a lane
 _SUMS_AT_ONCE: Final = 2000  # stored sums, which are decoded on the loop
 
 
-async def read_timeline(core: Core, pool: Pool | None, caller: Caller, query: TimelineQuery) -> Timeline:
+async def read_timeline(core: Core, pool: "Pool | None", caller: Caller, query: TimelineQuery) -> Timeline:
     """Answer `query` for those of its Golems that the caller may see. A local verb has no `pool`."""
     asked = None if query.golems is None else set(query.golems)
     roster = [one for one in core.access.roster(caller) if asked is None or one.key in asked]

@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import select
 
+from golem.values import Mode
 from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN, Route
+from service.history.recorder import stored_summaries
 from service.net.address_guard import AddressGuard
 from service.net.failures import as_sentence
 from service.pool.dial import DialFailed
@@ -28,33 +30,39 @@ NOTABLE_SKEW_SECONDS = 60
 async def check_golems(core: Core) -> list[CheckResult]:
     async with core.database.read() as session:
         sealed = set(await session.scalars(select(GolemRow.id).where(GolemRow.sealed_token.is_not(None))))
+    summaries = await stored_summaries(core.database, list(core.access.golems), time.time())
+    is_shared = len(core.access.directory.users) > 1
     guard, turn = AddressGuard(core.settings.allow_golem_net), asyncio.Semaphore(GOLEMS_AT_ONCE)
     async with RestClient(guard) as rest:
 
         async def check(golem: RegisteredGolem) -> CheckResult:
+            if summaries[golem.key].mode is Mode.DEAD:
+                return CheckResult(golem.full_name, "ok", "It has died, so it need not answer")
+            named = f"{golem.name} --user {golem.owner}" if is_shared else golem.name
             if golem.key in sealed and golem.token is None:
                 return _finding(
-                    golem, f"Its stored token does not open. {_set_command(golem, '--token-file FILE')}"
+                    golem, f"Its stored token does not open. {_set_command(named, '--token-file FILE')}"
                 )
             async with turn:
-                return await _check_golem(golem, rest)
+                return await _check_golem(golem, named, rest)
 
         return await asyncio.gather(*map(check, core.access.golems.values()))
 
 
-async def _check_golem(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
-    tried = await asyncio.gather(*(_try(golem, route, rest) for route in golem.routes))
+async def _check_golem(golem: RegisteredGolem, named: str, rest: RestClient) -> CheckResult:
+    """Try every route. `named` is the Golem as a local verb must be told of it."""
+    tried = await asyncio.gather(*(_try(golem, named, route, rest) for route in golem.routes))
     trials = [one for one in tried if isinstance(one, RouteAttempt)]
     if problems := [one for one in tried if isinstance(one, str)]:
         return _finding(golem, " ".join(problems), grave=not trials)
     snapshot = trials[0].snapshot
     skew = 0.0 if snapshot.time is None else snapshot.time - time.time()
     if golem.changed_id:
-        fix = f"If that is right, run: bardo golem confirm {golem.name} --user {golem.owner}"
+        fix = f"If that is right, run: bardo golem confirm {named}"
         return _finding(golem, f"It reports another id than before, so commands are blocked. {fix}")
     if golem.token and _in_the_clear(golem.url):
         return _finding(
-            golem, f"Its token travels unencrypted. {_set_command(golem, '--url https://...')}", grave=False
+            golem, f"Its token travels unencrypted. {_set_command(named, '--url https://...')}", grave=False
         )
     if bare := next((one for one in golem.routes if one.token and _in_the_clear(one.address.text)), None):
         return _finding(
@@ -63,18 +71,20 @@ async def _check_golem(golem: RegisteredGolem, rest: RestClient) -> CheckResult:
     if abs(skew) > NOTABLE_SKEW_SECONDS and not golem.simulated:
         off = f"{abs(skew):,.0f} s {'ahead of' if skew > 0 else 'behind'}"
         return _finding(golem, f"Its clock is {off} this machine's. Check NTP on both.", grave=False)
-    return CheckResult(golem.full_name, "ok", f"{golem.url} answers" + " (simulated)" * golem.simulated)
+    return CheckResult(
+        golem.full_name, "ok", f"{golem.url} answers" + (" (simulated)" if golem.simulated else "")
+    )
 
 
-async def _try(golem: RegisteredGolem, route: Route, rest: RestClient) -> RouteAttempt | str:
+async def _try(golem: RegisteredGolem, named: str, route: Route, rest: RestClient) -> RouteAttempt | str:
     try:
         await read_state(rest, golem, route, Timing().dial_timeout)
     except DialFailed as failure:
         if route.number != MAIN:
             return f"Route {route.number}, {route.address.text}: {as_sentence(failure.reason)}"
         if failure.status in TOKEN_REFUSALS:
-            return f"It rejected the token ({failure.status}). {_set_command(golem, '--token-file FILE')}"
-        moved = f"If it has moved, {_set_command(golem, '--url URL', 'run')}"
+            return f"It rejected the token ({failure.status}). {_set_command(named, '--token-file FILE')}"
+        moved = f"If it has moved, {_set_command(named, '--url URL', 'run')}"
         advice = f"For more: bardo probe {golem.url}" if failure.status else moved
         return f"{golem.url}: {as_sentence(failure.reason)} {advice}"
     try:
@@ -90,8 +100,8 @@ def _finding(golem: RegisteredGolem, detail: str, *, grave: bool = True) -> Chec
     return CheckResult(golem.full_name, "fail" if grave else "warn", detail)
 
 
-def _set_command(golem: RegisteredGolem, flags: str, run: str = "Run") -> str:
-    return f"{run}: bardo golem set {golem.name} --user {golem.owner} {flags}"
+def _set_command(named: str, flags: str, run: str = "Run") -> str:
+    return f"{run}: bardo golem set {named} {flags}"
 
 
 def _in_the_clear(url: str) -> bool:

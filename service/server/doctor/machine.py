@@ -12,10 +12,17 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
+import asyncssh
+
+from service.base.errors import BardoError
 from service.base.settings import Address, Settings
 from service.net.ports import explain_listening
+from service.secrets.key_folder import HOST, KeyFolder
 from service.server.doctor.findings import CheckResult
+from service.store.engines import parse_url, sqlite_file
+from service.store.exclusive_access import is_locked
 
 LOW_DISK_BYTES = 500 * 2**20
 SPARE_FILES = 200  # for the database, logs and requests in flight
@@ -94,7 +101,7 @@ async def check_ports(settings: Settings) -> list[CheckResult]:
     addresses = {name: value for name, value in settings if name in _LISTENERS and value}
     errors = {name: _bind(address) for name, address in addresses.items()}
     in_use = {name for name, error in errors.items() if error and error.errno == errno.EADDRINUSE}
-    running = "listen" in in_use and await _is_bardo(settings)
+    holder = await _holder(settings) if "listen" in in_use else None
     findings = []
     for name, address in addresses.items():
         twins = [
@@ -104,8 +111,15 @@ async def check_ports(settings: Settings) -> list[CheckResult]:
             findings.append(
                 CheckResult(name, "fail", f"{address} has the port of {twins[0]}. Give each its own.")
             )
-        elif running and name in in_use:
-            held = "A Bardo is listening on" if name == "listen" else "In use, as it is while Bardo runs:"
+        elif holder == "another" and name == "listen":
+            fix = "Give its home with --home, or give this one another port with `listen` in bardo.toml."
+            findings.append(CheckResult(name, "fail", f"{address} is held by another home's Bardo. {fix}"))
+        elif holder == "ours" and name in in_use:
+            held = (
+                "This home's Bardo is listening on"
+                if name == "listen"
+                else "In use, as it is while Bardo runs:"
+            )
             findings.append(CheckResult(name, "ok", f"{held} {address}"))
         elif error := errors[name]:
             findings.append(CheckResult(name, "fail", f"{address}: {explain_listening(error, f'--{name}')}"))
@@ -125,19 +139,38 @@ def _bind(address: Address) -> OSError | None:
     return None
 
 
-async def _is_bardo(settings: Settings) -> bool:
-    """Whether Bardo holds the port. If its proxy is on this machine, it greets us only after a header."""
-    if settings.proxy_from and await _greets_as_bardo(settings.listen, b"PROXY UNKNOWN\r\n"):
-        return True
-    return await _greets_as_bardo(settings.listen)
+async def _is_ours(settings: Settings, header: bytes) -> bool:
+    """Whether the Bardo on the port serves this home: it has our host key, and holds our SQLite file."""
+    file = sqlite_file(parse_url(settings.database_url, settings.home))
+    if file and not (os.path.lexists(f"{file.resolve()}.lock") and is_locked(file)):
+        return False  # a home that was restored from another has the same keys
+    with suppress(OSError, asyncssh.Error, BardoError):
+        async with asyncio.timeout(GREETING_SECONDS):
+            peer = await asyncio.to_thread(socket.create_connection, _near(settings.listen), GREETING_SECONDS)
+            with peer:
+                peer.sendall(header)
+                key = await asyncssh.get_server_host_key(sock=peer, config=None)
+        # Until its restart, a server signs with the key that a rotation has retired.
+        return key is not None and key.get_fingerprint() in KeyFolder(settings.keys_folder).every(HOST)
+    return False
 
 
-async def _greets_as_bardo(address: Address, header: bytes = b"") -> bool:
+async def _holder(settings: Settings) -> Literal["ours", "another", None]:
+    """Which Bardo holds the port, if any. If its proxy is on this machine, it greets only after a header."""
+    for header in (b"PROXY UNKNOWN\r\n", b"") if settings.proxy_from else (b"",):
+        if await _greets_as_bardo(settings.listen, header):
+            return "ours" if await _is_ours(settings, header) else "another"
+    return None
+
+
+def _near(address: Address) -> Address:
+    return Address(_LOOPBACK_OF.get(address.host, address.host), address.port)
+
+
+async def _greets_as_bardo(address: Address, header: bytes) -> bool:
     with suppress(OSError, EOFError):
         async with asyncio.timeout(GREETING_SECONDS):
-            reader, writer = await asyncio.open_connection(
-                _LOOPBACK_OF.get(address.host, address.host), address.port
-            )
+            reader, writer = await asyncio.open_connection(*_near(address))
             try:
                 writer.write(header)
                 return await reader.readexactly(13) == b"SSH-2.0-Bardo"

@@ -30,6 +30,7 @@ class RestoreResult:
     keys: dict[str, str]  # by purpose: present, restored, rotated or missing
     settings: RestoredSettings
     kept_out: dict[str, int] | None  # what stays revoked, by kind; None if no log could tell
+    displaced: frozenset[str] = frozenset()  # the purposes for which another key was here, and was archived
 
 
 async def restore(path: Path, url: URL, home: Path, keys: KeyFolder, *, over_data: bool) -> RestoreResult:
@@ -84,12 +85,13 @@ async def _restore(
         await connection.run_sync(_load, backup)
         kept_out = await connection.run_sync(revocations.apply) if revocations else None
         states, arriving = await connection.run_sync(_match_keys, backup, keys)
+    displaced = frozenset(key.kind.purpose for key in arriving if (keys.path / key.kind.file).is_file())
     for key in arriving:
         keys.install(key, old_goes_to=REPLACED)
     if saved:
         prune(saved, spare=backup.path)
     carried = put_back(home, backup.manifest.settings, over_data=in_use or saved is not None)
-    return RestoreResult(backup.manifest, saved, states, carried, kept_out)
+    return RestoreResult(backup.manifest, saved, states, carried, kept_out, displaced)
 
 
 def _holds_data(connection: Connection) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.secrets.sealing import Sealer
@@ -35,7 +35,7 @@ SEALED_COLUMNS = (
         "sealed_token",
         token_place,
         "The token of {user}/{golem}",
-        "Run: bardo golem set {golem} --user {user} --token-file FILE",
+        "Run: bardo golem set {golem}{user_flag} --token-file FILE",
     ),
     SealedColumn(
         SignInRow,
@@ -92,6 +92,8 @@ class SealedValue:
         golem = row if isinstance(row, GolemRow) else session.get(GolemRow, getattr(row, "golem_id", 0))
         user = session.get(UserRow, getattr(row, "user_id", None) or getattr(golem or row, "owner_id", 0))
         names = {"row": row, "golem": golem and golem.name, "user": user.name if user else "the server"}
+        is_shared = (session.scalar(select(func.count(UserRow.id))) or 0) > 1
+        names["user_flag"] = f" --user {names['user']}" if is_shared else ""
         return f"{self.column.what} does not open. {self.column.fix}".format(**names)
 
 

@@ -6,11 +6,14 @@ from contextlib import closing
 
 import pytest
 
+from golem.values import Mode
 from service.server.doctor import command
 from service.verbs.call import Console
 from tests.support.accounts import new_user, scratch_core
+from tests.support.service import Service
 from tests.support.simulator import running
-from tests.support.verbs import VerbResult
+from tests.support.verbs import VerbResult, bardo
+from tests.support.waiting import until
 
 
 @pytest.fixture(autouse=True)
@@ -73,6 +76,39 @@ async def test_beside_a_running_server_each_golem_is_tried(service):
             found = await examine(service.home, service.port)
 
     assert found.keys() == {"ops/locked", "ops/gone"}
-    assert "bardo golem set locked --user ops --token-file FILE" in found["ops/locked"]
+    assert "bardo golem set locked --token-file FILE" in found["ops/locked"]
     assert "nothing listens" in found["ops/gone"]
     assert sim.commands == []
+
+
+async def test_a_golem_that_has_died_need_not_answer(service):
+    ops, pool = await service.add_user("ops", admin=True), service.runtime.pool
+    async with running(past_ticks=3) as sim:
+        await service.add_golem(ops, "wren", sim.url)
+        [key] = await until(lambda: list(service.runtime.core.access.golems))
+        await until(lambda: (view := pool.view(key)) and view.state.tick)
+        sim.finish_dying()
+        await until(lambda: pool.view(key).state.mode is Mode.DEAD)
+    await pool.flush()
+
+    assert await examine(service.home, service.port) == {}
+
+
+async def test_advice_names_the_owner_among_several_users(service):
+    ops = await service.add_user("ops", admin=True)
+    await service.add_user("bob")
+    async with running(tokens=["bardo_write_right"]) as sim:
+        await service.add_golem(ops, "locked", sim.url, "wrong")
+        assert "set locked --user ops --token" in (await examine(service.home, service.port))["ops/locked"]
+
+
+async def test_a_server_with_another_host_key_is_not_ours(service, tmp_path_factory):
+    async with Service(tmp_path_factory.mktemp("other")) as other:
+        found = await examine(other.home, service.port)
+    assert found["listen"].startswith("fail") and "another home's Bardo" in found["listen"]
+
+
+async def test_the_server_of_the_home_that_we_were_restored_from_is_not_ours(service, tmp_path):
+    await bardo(service.home, f"backup {tmp_path}/b.zip --with-keys")
+    assert (await bardo(tmp_path / "copy", f"restore {tmp_path}/b.zip")).code == 0
+    assert "another home's Bardo" in (await examine(tmp_path / "copy", service.port))["listen"]
