@@ -76,7 +76,7 @@ async def test_a_lost_sealing_key_names_each_secret_and_they_come_back_if_it_is_
     lost = await bardo(home, "rotate sealing-key --lost --json")
 
     assert (lost.code, len(lost.json["unopened"])) == (1, len(secrets))
-    assert "bardo golem set quill --token-file FILE" in lost.json["unopened"][0]
+    assert "bardo golem set quill --user ops --token-file FILE" in lost.json["unopened"][0]
     assert "None" not in lost.stdout and await complaints(home) == lost.json["unopened"]
 
     (home / "keys/retired").mkdir()
