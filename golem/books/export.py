@@ -138,7 +138,7 @@ def closing_entries(line: Line) -> Iterator[Row]:
     """With the opening NAV, the results and the payments, the first three add up to the closing NAV."""
     figures = {
         "unrealised": line.unrealised,
-        "outside the NAV record": line.outside.copy_negate()
+        "outside the record": line.outside.copy_negate()
         if line.outside and line.nav_open is not None
         else None,
         "unexplained": line.unexplained,

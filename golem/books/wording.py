@@ -54,7 +54,7 @@ def reconciliation(line: Line, unit: str) -> list[Figure]:
         part("unrealised", line.unrealised, Source.TRADES, coloured=True),
         *([part("paid in", line.paid_in, Source.PAYMENTS)] if line.paid_in or not line.paid_out else []),
         *([part("paid out", -line.paid_out, Source.PAYMENTS)] if line.paid_out else []),
-        *([part("outside the NAV record", -line.outside, Source.RESULTS)] if outside else []),
+        *([part("outside the record", -line.outside, Source.RESULTS)] if outside else []),
         part("unexplained", line.unexplained, Source.TRADES),
         Figure("closing NAV", bare(line.nav_close, unit)),
     ]

@@ -22,7 +22,7 @@ from golem.view import Listing
 
 LIGHT_UP_SECONDS: Final = 0.4
 MAX_BAR_KEYS: Final = 8
-SHORT_TABS: Final = ((4, " "), (3, " "), (3, ""))  # letters kept, and the gap after the number
+SHORT_TABS: Final = ((12, " "), (4, " "), (3, " "), (3, ""))  # letters kept, and the gap after the number
 
 
 def window_bar(workspace: Workspace, canvas: Canvas, scene: Scene) -> None:

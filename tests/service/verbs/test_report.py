@@ -100,7 +100,7 @@ async def test_the_accountants_file_adds_up_to_the_closing_nav():
             "trade",
             "paid out",
             "unrealised",
-            "outside the NAV record",
+            "outside the record",
             "unexplained",
         ]
         assert ([row["entry"] for row in rows], doubt["entry"]) == ([*entries, "closing NAV"], "incomplete")
