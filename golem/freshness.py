@@ -26,7 +26,11 @@ def is_resting(state: GolemState, halted: bool) -> bool:
 
 
 def staleness(
-    state: GolemState, now: float, halted: bool = False, resumed_at: float | None = None
+    state: GolemState,
+    now: float,
+    halted: bool = False,
+    resumed_at: float | None = None,
+    missed_ticks: int = MISSED_TICKS,
 ) -> str | None:
     """Why the state must not be shown as live, or `None` if it may be.
 
@@ -37,7 +41,7 @@ def staleness(
         return None  # nothing more is due
     if heard_at is None:
         return "nothing heard from it yet"
-    allowed = MISSED_TICKS * tick_interval(state) + SLACK_SECONDS
+    allowed = missed_ticks * tick_interval(state) + SLACK_SECONDS
     ticked_at = state.stream.ticked_at or heard_at
 
     resting = is_resting(state, halted)

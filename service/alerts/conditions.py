@@ -19,6 +19,7 @@ from golem.alerts import (
     Topic,
 )
 from golem.fleet import is_old, nav_lifetime
+from golem.freshness import staleness
 from golem.state import GolemState
 from golem.values import Mode
 from golem.view import GolemView, LinkStatus, Trading
@@ -39,7 +40,7 @@ def conditions(
     view: GolemView, cases: Mapping[str, AlertRecord], now: float
 ) -> Iterator[tuple[str, Verdict | None]]:
     """Yield a verdict on each of a Golem's conditions. `cases` are its open ones, by key."""
-    yield CONTACT, _contact(view)
+    yield CONTACT, _contact(view, CONTACT in cases, now)
     yield FIGURES, _figures(view, now)
     yield CREDIT, _dated(_credit(view.state, cases.get(CREDIT)), view)
     yield PHASE, _dated(_phase(view.state), view)
@@ -74,11 +75,13 @@ def _dated(verdict: Verdict | None, view: GolemView) -> Verdict | None:
     )
 
 
-def _contact(view: GolemView) -> Verdict | None:
+def _contact(view: GolemView, is_open: bool, now: float) -> Verdict | None:
     link, state = view.link, view.state
     if state.mode is Mode.DEAD:
         return MOOT
     if link.status is LinkStatus.LIVE:
+        if is_open and _is_tick_overdue(view, now):
+            return None  # it answers again, but its loop may not have come back
         return Recovery("is reporting again")
     if link.reason is None:
         return None  # we are still dialling
@@ -93,6 +96,12 @@ def _contact(view: GolemView) -> Verdict | None:
         topic, text = Topic.LINK, "can't be reached"
     severity = Severity.CRITICAL if stage else Severity.WARNING
     return Finding(key=CONTACT, topic=topic, severity=severity, text=text, detail=link.reason, stage=stage)
+
+
+def _is_tick_overdue(view: GolemView, now: float) -> bool:
+    if view.state.stream.ticked_at is None:
+        return False
+    return staleness(view.state, now, view.trading is Trading.HALTED, missed_ticks=1) is not None
 
 
 def _figures(view: GolemView, now: float) -> Verdict | None:

@@ -15,7 +15,7 @@ from golem.state import (
     Trade,
     Vitality,
 )
-from golem.state.parts import Control
+from golem.state.parts import Control, Heartbeat
 from golem.view import GolemView, Link, LinkStatus, Trading
 from service.alerts.conditions import conditions
 from service.alerts.debounce import AlertDebouncer
@@ -63,6 +63,21 @@ def test_silence_is_raised_once_and_a_flicker_of_life_does_not_clear_it():
     assert court.run(60, view(STALE)) == [Topic.SILENCE]
     assert court.run(1, view()) + court.run(5, view(STALE)) == []
     assert court.run(10, view()) == ["recovered"]
+
+
+def test_a_link_that_comes_back_with_a_tick_overdue_is_no_all_clear():
+    def back(ticked_at, trading=None):
+        stream = Stream(heard_at=30, ticked_at=ticked_at)
+        return view(LIVE, trading, stream=stream, heartbeat=Heartbeat(tick_interval_seconds=10))
+
+    frozen, ticking, resting = Court(), Court(), Court()
+    for court in (frozen, ticking, resting):
+        assert court.run(30, view(LOST)) == [Topic.LINK]
+
+    assert frozen.run(10, back(5)) == []
+    assert frozen.run(5, back(40)) == ["recovered"]
+    assert ticking.run(5, back(21)) == ["recovered"]
+    assert resting.run(5, back(5, Trading.HALTED)) == ["recovered"]
 
 
 def test_a_link_that_is_back_in_time_and_a_dead_golems_silence_are_no_alarm():
