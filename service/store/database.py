@@ -18,6 +18,7 @@ from service.store.migrate import BeforeMigration, migrate
 from service.store.queue import WritePriority, WriterQueue
 from service.store.read_only import open_read_only, require_room
 from service.store.schema_guard import SchemaGuard
+from service.store.write_ahead_log import WriteAheadLog
 
 PROBE_SECONDS: Final = 2.0  # a server that has written nothing for so long tries a write
 BUSY_SECONDS_WHEN_LOCKED: Final = 1.0
@@ -34,6 +35,7 @@ class Database:
         self.health = StoreHealth()
         self._read_only: AsyncEngine | None = None  # serves the reads until its disk has room
         self._probes = 0
+        self._log = WriteAheadLog(file) if (file := sqlite_file(url)) else None
 
     @classmethod
     async def open(cls, url: str, home: Path = Path(), before_upgrade: BeforeMigration | None = None) -> Self:
@@ -90,6 +92,8 @@ class Database:
                 if self.health.fault is StoreFault.READ_ONLY:
                     await self.engine.dispose()  # a connection may stay read-only when the database is not
                 raise
+            if self._log:
+                await self._log.checkpoint_if_due()
 
     async def probe(self, lock_seconds: float = BUSY_SECONDS) -> StoreFault | None:
         """Try a write that changes no data, and return the database's fault, if it has one."""

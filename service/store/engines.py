@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from service.base.errors import StoreError, UsageError
 from service.base.home import make_private_folder
 from service.store.postgresql_url import CONNECT_SECONDS, connect_arguments, read_url
+from service.store.write_ahead_log import LOG_PRAGMAS, existing_file_uri
 
 BUSY_SECONDS = 15
 IDLE_WRITER_SECONDS = 5  # a host that froze with the writers' lock loses it before its leases are due
@@ -150,8 +151,7 @@ def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "do_connect")
     def never_create(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> None:
-        # If the file was moved away, SQLite would make an empty one and discard the log beside it.
-        arguments[0], options["uri"] = f"{file.absolute().as_uri()}?mode=rw", True
+        arguments[0], options["uri"] = existing_file_uri(file), True
 
     @event.listens_for(engine.sync_engine, "connect")
     def prepare(connection: Any, _record: Any) -> None:
@@ -160,6 +160,8 @@ def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
         cursor = connection.cursor()
         cursor.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
         cursor.execute(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+        for pragma in LOG_PRAGMAS:
+            cursor.execute(pragma)
         cursor.close()
 
     @event.listens_for(engine.sync_engine, "begin")

@@ -10,7 +10,7 @@ from service.base.settings import Settings, load_settings
 from service.server.doctor.findings import CheckResult
 from service.server.doctor.golems import check_golems
 from service.server.doctor.machine import check_home, check_open_files, check_ports
-from service.server.doctor.store import check_accounts, check_schema, check_secrets, check_sqlite
+from service.server.doctor.store import check_accounts, check_schema, check_secrets
 from service.store.engines import parse_url, sqlite_file
 from service.verbs.call import Console
 
@@ -60,7 +60,6 @@ async def _examine(settings: Settings, *, golems: bool) -> list[CheckResult]:
         CheckResult("settings", "ok", f"Valid; set: {changed}" if changed else "All are at their defaults"),
         *check_home(settings, file),
         *await check_ports(settings),
-        *(check_sqlite(settings.workers) if file else ()),
     ]
     if file and not os.path.lexists(file):
         first = "Begin with: bardo user add NAME --key FILE --admin"

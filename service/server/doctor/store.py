@@ -1,6 +1,5 @@
 """The database's schema and health, and the accounts and secrets in it."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from sqlalchemy import URL
@@ -44,16 +43,6 @@ async def _examine(url: URL) -> tuple[bool, bool]:
             ).scalar() == "ok"
     finally:
         await engine.dispose()
-
-
-def check_sqlite(
-    workers: int, version: tuple[int, int, int] = sqlite3.sqlite_version_info
-) -> Iterator[CheckResult]:
-    """Warn of SQLite's WAL-reset race, in which one process writes while another checkpoints."""
-    mended = version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
-    if workers > 1 and not mended:
-        fault = f"SQLite {'.'.join(map(str, version))} has a rare race that can damage a shared file"
-        yield CheckResult("sqlite", "warn", f"{fault}. Use 3.51.3 or newer, one worker, or PostgreSQL.")
 
 
 async def check_secrets(core: Core) -> list[CheckResult]:

@@ -19,7 +19,6 @@ from sqlalchemy.exc import IntegrityError
 from service.accounts.user_data import UserData
 from service.base.errors import StoreError, UsageError
 from service.base.settings import Settings
-from service.server.doctor.store import check_sqlite
 from service.store import changes, migrate, queue, tables
 from service.store.changes import Changes, publish
 from service.store.database import Database
@@ -291,8 +290,3 @@ async def test_a_new_connection_makes_no_empty_file_where_the_database_was(tmp_p
                 assert await session.scalar(select(UserRow.name)) == "ops"
     finally:
         await database.close()
-
-
-def test_doctor_warns_of_sqlites_race_only_with_several_workers():
-    cases = [(2, (3, 40, 1)), (2, (3, 51, 2)), (1, (3, 40, 1)), (2, (3, 51, 3)), (2, (3, 50, 7))]
-    assert [len(list(check_sqlite(*case))) for case in cases] == [1, 1, 0, 0, 0]
