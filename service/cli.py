@@ -24,9 +24,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a server sets its own, once it has load
 def main(argv: Sequence[str] | None = None) -> int:
     # asyncssh names a cipher that cryptography has deprecated, and nobody here can act on that.
     warnings.filterwarnings("ignore", module=r"asyncssh\.")
-    # Collecting the modules as they load, and again on the way out, would take a quarter of a short verb.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # spares the collection on the way out
     line = CommandLine.from_argv(sys.argv[1:] if argv is None else argv)
     try:
         return _run(line, ProcessStreams())
@@ -57,7 +56,7 @@ async def run_local(asked: Invocation, streams: Streams) -> int:
 def _run(line: CommandLine, streams: Streams) -> int:
     console = Console(streams=streams, json=wants_json(line))
     try:
-        asked = _version() if line.raw == "--version" else parse_invocation(line, remote=False)
+        asked = _version() if line.raw == "--version" else _load_verb(line)
         if isinstance(asked, Help):
             asyncio.run(console.answer(asked.data, asked.text))
             return Exit.DONE
@@ -70,6 +69,27 @@ def _run(line: CommandLine, streams: Streams) -> int:
         return asyncio.run(run_local(asked, streams))
     except BardoError as error:
         return asyncio.run(report(console, error))
+
+
+def _load_verb(line: CommandLine) -> Invocation | Help:
+    """Parse the line, which imports its verb. Modules are no garbage, so the collector leaves them out."""
+    gc.disable()
+    try:
+        _import_structlog_alone()
+        return parse_invocation(line, remote=False)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _import_structlog_alone() -> None:
+    """Hide Rich meanwhile: structlog would load it and Pygments, for tracebacks that we never draw."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        try:
+            import structlog  # noqa: F401
+        finally:
+            del sys.modules["rich"]
 
 
 def _home(asked: Invocation) -> Path | None:

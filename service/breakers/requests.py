@@ -24,7 +24,7 @@ from service.breakers.judging import judged, may_halt
 from service.breakers.readings import shows_transfers
 from service.breakers.records import SUM, BreakerRecord, BreakerState, Place
 from service.breakers.registry import BREAKERS, BreakerRegistry, write_states
-from service.history.recorder import stored_state
+from service.history.stored import stored_state
 from service.store.tables.breakers import BreakerRow
 
 if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries

@@ -35,7 +35,8 @@ from service.fleet.timeline.reading import read_timeline
 from service.history.books import selections
 from service.history.books.reading import read_books
 from service.history.reader import HistoryReader
-from service.history.recorder import Recorder, stored_summaries
+from service.history.recorder import Recorder
+from service.history.stored import stored_summaries
 from service.history.trades.listing import stored_gaps
 from service.pool.answers import Sources
 from service.pool.pool import Pool

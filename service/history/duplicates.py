@@ -3,7 +3,7 @@
 from golem.values import Mode
 from service.accounts.core import Core
 from service.base.errors import BardoError
-from service.history.recorder import stored_state
+from service.history.stored import stored_state
 from service.net.route_address import RouteAddress
 
 

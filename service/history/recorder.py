@@ -9,16 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-import structlog
-from msgspec.structs import replace
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.extension.base import Discovery, Offer
-from golem.state import GolemState, Stream
-from golem.state.activity import Anchor
-from golem.values import Mode
-from golem.view import GolemKey, LinkStatus
+from golem.state import GolemState
+from golem.view import GolemKey
 from service.cluster.fence import ALONE, Fences, still_leased
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
@@ -27,6 +23,7 @@ from service.history.past.packing import Base
 from service.history.past.writing import Packed, packed_samples, write_moments
 from service.history.rows import KEPT_ROWS
 from service.history.status_summary import StatusSummary
+from service.history.stored import saved_state
 from service.history.writing import write_history
 from service.store.bulk import upsert
 from service.store.database import Database
@@ -38,8 +35,6 @@ PRUNE_EVERY_ROWS = 2000
 PRUNE_SPACING_SECONDS = 2.0
 
 _IS_OFFER = SavedResourceRow.path == Discovery().path()
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -124,61 +119,16 @@ class Recorder:
             await session.execute(delete(BucketRow).where(*old))
 
 
-UNHEARD = "no server has heard it yet; `bardo serve` does, and `bardo probe` tests it"
-UNWATCHED = "no server is watching it, so these are its last figures; `bardo serve` starts one"
-
-
-async def stored_summaries(
-    database: Database, keys: Collection[GolemKey], now: float
-) -> dict[GolemKey, StatusSummary]:
-    """Read summaries with no pool. Nothing reads as live unless a running server says so."""
-    unheard = StatusSummary(reason=UNHEARD)
-    status_summaries = dict.fromkeys(keys, unheard)
-    async with database.read() as session:
-        for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
-            summary = msgspec.json.decode(row.standing, type=StatusSummary)
-            if row.watched_until <= now and summary.mode is not Mode.DEAD:
-                summary = replace(summary, link=LinkStatus.STALE, reason=UNWATCHED)
-            status_summaries[GolemKey(row.golem_id)] = summary
-    return status_summaries
-
-
-async def stored_state(database: Database, key: GolemKey) -> GolemState:
-    """Read a Golem's state as it was last saved, for a process with no pool."""
-    async with database.read() as session:
-        row, saved = await session.get(StateRow, key), await session.get(SavedStateRow, key)
-    return _restored(row, saved.state if saved else None).state if row else GolemState()
-
-
 def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:
     return {key: zlib.compress(msgspec.json.encode(state), 1) for key, state in states.items()}
 
 
 def _restored(row: StateRow, packed: bytes | None, offered: bytes | None = None) -> StoredState:
-    state = GolemState(stream=Stream(epoch=row.epoch))
-    try:
-        if packed is not None:
-            state = msgspec.json.decode(zlib.decompress(packed), type=GolemState)
-    except (zlib.error, msgspec.DecodeError):
-        # One bad row must not keep the other Golems dark. A new epoch leaves its rows untouched.
-        log.error("a saved state is unreadable; the next snapshot replaces it", golem=row.golem_id)
-        state = GolemState(stream=Stream(epoch=row.epoch + 1))
     summary, offer = msgspec.json.decode(row.standing, type=StatusSummary), None
     if offered is not None and summary.extended is not False:
         with suppress(zlib.error, msgspec.DecodeError):
             offer = msgspec.json.decode(zlib.decompress(offered), type=Offer)
-    return StoredState(_with_anchor(state), Cursor(row.epoch, row.sequence), summary, offer)
-
-
-def _with_anchor(state: GolemState) -> GolemState:
-    """Add the replay's anchor to a state that an earlier release saved with only its highest event."""
-    stream = state.stream
-    if stream.whole is not None or stream.sequence is None:
-        return state
-    anchor = Anchor(stream.sequence, stream.sequence_time, None)
-    return replace(
-        state, stream=replace(stream, whole=stream.sequence, whole_at=stream.heard_at, anchor=anchor)
-    )
+    return StoredState(saved_state(row, packed), Cursor(row.epoch, row.sequence), summary, offer)
 
 
 def _place(key: GolemKey, batch: Batch, now: float) -> dict[str, Any]:

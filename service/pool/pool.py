@@ -18,8 +18,9 @@ from service.base.tasks import Tasks
 from service.base.waiting import within
 from service.cluster.fence import ALONE
 from service.cluster.leases import Leases
-from service.history.recorder import Recorder, StoredState, stored_summaries
+from service.history.recorder import Recorder, StoredState
 from service.history.status_summary import StatusSummary
+from service.history.stored import stored_summaries
 from service.pool.answers import Sources
 from service.pool.follow import Follower
 from service.pool.golem_tasks import GolemTasks

@@ -14,8 +14,8 @@ from service.accounts.caller import Caller
 from service.alerts.cache import AlertCache
 from service.alerts.escalation import faults
 from service.base.errors import BardoError
-from service.history.recorder import UNHEARD, UNWATCHED
 from service.history.status_summary import StatusSummary
+from service.history.stored import UNHEARD, UNWATCHED
 from service.store.faults import StoreFault
 from service.verbs.alerts import alert_cache_of, as_json, fault_words, sentence, standing_of, store_fault
 from service.verbs.call import Call

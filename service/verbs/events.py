@@ -14,7 +14,7 @@ from service.base.errors import NotFound, UsageError, did_you_mean
 from service.base.timestamps import stamp
 from service.history.fleet_query import EventChoice, FleetQuery
 from service.history.reader import HistoryReader
-from service.history.recorder import stored_summaries
+from service.history.stored import stored_summaries
 from service.pool.follow import News, Skipped
 from service.verbs.call import Call
 from service.verbs.selection import chosen

@@ -24,7 +24,7 @@ from golem.values import Mode
 from golem.view import GolemKey
 from service.base.errors import BardoError, NotFound, StoreError, UsageError
 from service.commands.service import CommandService
-from service.history.recorder import stored_summaries
+from service.history.stored import stored_summaries
 from service.verbs.call import Call
 from service.verbs.free_text import free_text
 from service.verbs.receipts import as_json, check_wait, commands_of, exit_code, line, report_with_reply

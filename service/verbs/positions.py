@@ -26,7 +26,7 @@ from golem.times import format_duration
 from golem.view import GolemKey, GolemView, Link
 from service.base.errors import UsageError
 from service.history.past.reading import moments_at
-from service.history.recorder import stored_state, stored_summaries
+from service.history.stored import stored_state, stored_summaries
 from service.verbs.call import Call
 from service.verbs.rewinding import rewound
 from service.verbs.selection import chosen_many

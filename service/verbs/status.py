@@ -21,8 +21,8 @@ from service.accounts.directory import RegisteredGolem
 from service.alerts.windows import windows_after
 from service.base.errors import StoreError
 from service.history.books.reading import read_books
-from service.history.recorder import stored_summaries
 from service.history.status_summary import StatusSummary
+from service.history.stored import stored_summaries
 from service.verbs.call import Call
 from service.verbs.rewinding import rewound
 from service.verbs.selection import chosen

@@ -11,7 +11,7 @@ from golem.view import GolemKey
 from service.accounts.names import listed
 from service.alerts.threshold_setting import remove_threshold, set_thresholds
 from service.base.errors import NotFound, UsageError
-from service.history.recorder import stored_state
+from service.history.stored import stored_state
 from service.verbs.alerts import alert_cache_of
 from service.verbs.call import Call
 from service.verbs.selection import chosen_to_change

@@ -31,8 +31,8 @@ from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
 from service.accounts.web.url_registry import find_web_url
 from service.base.errors import BardoError, StoreError, UsageError
-from service.history.recorder import stored_state
 from service.history.saved_resources import SavedResources
+from service.history.stored import stored_state
 from service.wallet import balances, networks, plans, privy, store
 from service.wallet.chain_loader import open_chain
 from service.wallet.networks import ChainError, Reverted

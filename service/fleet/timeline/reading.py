@@ -29,8 +29,8 @@ from service.fleet.timeline.sources import Source, sources, trade_source
 from service.history.buckets import trimmed
 from service.history.fleet_query import FleetQuery
 from service.history.past.reading import moments_at
-from service.history.recorder import stored_summaries
 from service.history.status_summary import StatusSummary
+from service.history.stored import stored_summaries
 from service.history.trades import summing
 from service.history.trades.rows import GRAINS, joined_spans
 from service.store.bulk import chunks

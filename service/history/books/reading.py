@@ -30,7 +30,7 @@ from service.history.books.pages import Pages
 from service.history.books.payments import payments_of
 from service.history.books.reopening import CLOSING_SECONDS
 from service.history.books.writing import slot_of
-from service.history.recorder import stored_summaries
+from service.history.stored import stored_summaries
 from service.history.trades import listing
 from service.store.tables.trades import TradeRow
 

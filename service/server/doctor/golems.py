@@ -12,7 +12,7 @@ from golem.values import Mode
 from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
 from service.accounts.route import MAIN, Route
-from service.history.recorder import stored_summaries
+from service.history.stored import stored_summaries
 from service.net.address_guard import AddressGuard
 from service.net.failures import as_sentence
 from service.pool.dial import DialFailed

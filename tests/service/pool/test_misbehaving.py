@@ -7,7 +7,8 @@ import pytest
 from golem.history import Trades
 from golem.state import Mode
 from golem.view import LinkStatus
-from service.history.recorder import Recorder, stored_state
+from service.history.recorder import Recorder
+from service.history.stored import stored_state
 from tests.support.misbehaving import Misbehaviours, misbehaving
 from tests.support.pool import serving
 from tests.support.store_outage import outages

@@ -179,3 +179,12 @@ def test_a_verb_that_only_reads_the_store_loads_no_library_for_links_or_screens(
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     heavy = {"aiohttp", "numpy", "textual", "websockets", "wcwidth", "sqlalchemy.dialects.postgresql"}
     assert heavy.intersection(loaded.split()) == set()
+
+
+def test_status_loads_neither_the_decoder_nor_rich(tmp_path):
+    code = "import sys; from service.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "status", "--home", tmp_path]
+    _, later = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    loaded = set(later.stdout.split())
+    assert "service.verbs.status" in loaded
+    assert loaded.isdisjoint({"golem.wire", "golem.reducer", "rich", "pygments", "alembic"})
