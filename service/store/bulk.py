@@ -1,19 +1,28 @@
-"""Writing many rows at once, on either database."""
+"""Writing and deleting many rows at once, on either database."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable, bindparam
+from sqlalchemy import ColumnElement, Select, delete, select, tuple_
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.store.base import Base
+from service.store.database import Database
+from service.store.queue import WritePriority
 
 CHUNK_ROWS = 400  # in one statement, which the loop prepares
 # After each step SQLite's thread waits for the interpreter, which on a busy loop costs far more than a row.
 GROUP_ROWS = 32
+DELETED_ROWS = 2000  # in one transaction
+DELETING_SECONDS = 0.1  # after which it begins no other statement
 
 T = TypeVar("T")
 
@@ -24,35 +33,69 @@ async def upsert(
     if not rows:
         return
     connection = await session.connection()
-    dialect, columns = connection.dialect.name, tuple(rows[0])
-    if grouped := dialect == "sqlite" and len(rows) > GROUP_ROWS // 4:
-        rows = [_as_one(group) for group in chunks(rows, GROUP_ROWS)]
-    await connection.execute(_upserting(dialect, table, tuple(key), columns, grouped), rows)
-
-
-def _as_one(group: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Merge a group into one set of parameters. A short one repeats its last row, which changes nothing."""
-    full = (*group, *(group[-1],) * (GROUP_ROWS - len(group)))
-    return {f"{name}_{number}": value for number, row in enumerate(full) for name, value in row.items()}
+    shape = (table, tuple(key), tuple(rows[0]))
+    if connection.dialect.name != "sqlite":
+        await connection.execute(_upserting(connection.dialect.name, *shape), rows)
+        return
+    size = min(1 << (len(rows) - 1).bit_length(), GROUP_ROWS)  # few sizes, so that each stays prepared
+    statement, converters = _upserting_groups(*shape, size)
+    # A short group repeats its last row, which changes nothing.
+    padded = rows + rows[-1:] * (-len(rows) % size)
+    columns = [map(itemgetter(name), padded) for name in converters]
+    converted = [map(to, one) if to else one for to, one in zip(converters.values(), columns, strict=True)]
+    values = tuple(chain.from_iterable(zip(*converted, strict=True)))
+    await connection.exec_driver_sql(statement, list(chunks(values, size * len(columns))))
 
 
 @cache
-def _upserting(
-    dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], grouped: bool
-) -> Executable:
+def _upserting(dialect: str, table: type[Base], key: tuple[str, ...], columns: tuple[str, ...]) -> Insert:
     """Build the statement. It is cached, since building it costs more than running it."""
     insert: Insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)  # loads only that one
-    if grouped:
-        types = {name: insert.table.c[name].type for name in columns}
-        insert = insert.values(
-            [
-                {name: bindparam(f"{name}_{number}", type_=kind) for name, kind in types.items()}
-                for number in range(GROUP_ROWS)
-            ]
-        )
     if news := {name: insert.excluded[name] for name in columns if name not in key}:
         return insert.on_conflict_do_update(index_elements=key, set_=news)
     return insert.on_conflict_do_nothing()
+
+
+@cache
+def _upserting_groups(
+    table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], size: int
+) -> tuple[str, dict[str, Callable[[Any], Any] | None]]:
+    """SQLite's text for `size` rows, and its columns in order, each with what converts its values.
+
+    SQLAlchemy would compile a statement of several rows anew each time that it is run.
+    """
+    insert, dialect = _upserting("sqlite", table, key, columns), sqlite.dialect()
+    text = str(insert.compile(dialect=dialect, column_keys=list(columns)))
+    row = f"({', '.join('?' * len(columns))})"
+    used = [column for column in insert.table.columns if column.name in columns]
+    converters = {one.name: one.type.dialect_impl(dialect).bind_processor(dialect) for one in used}
+    return text.replace(row, ", ".join([row] * size)), converters
+
+
+async def delete_gradually(database: Database, selections: Iterable[Select[Any]]) -> None:
+    """Delete the rows whose primary keys are selected, in as many short transactions as it takes."""
+    waiting = deque(selections)
+    while waiting:
+        async with database.write(WritePriority.HISTORY) as session:
+            connection, room, until = (
+                await session.connection(),
+                DELETED_ROWS,
+                time.monotonic() + DELETING_SECONDS,
+            )
+            while waiting and room:
+                key = list(waiting[0].selected_columns)
+                statement = delete(key[0].table).where(
+                    tuple_(*key).in_(waiting[0].limit(room).correlate(None))
+                )
+                if room := room - (await connection.execute(statement)).rowcount:
+                    waiting.popleft()
+                if time.monotonic() > until:
+                    break
+
+
+def rows_of(table: type[Base], *conditions: ColumnElement[bool]) -> Select[Any]:
+    """Select the primary keys of some rows, for `delete_gradually`."""
+    return select(*table.__table__.primary_key).where(*conditions)
 
 
 def chunks(items: Sequence[T], size: int = CHUNK_ROWS) -> Iterator[Sequence[T]]:

@@ -1,10 +1,12 @@
 """What the rest of Bardo relies on, whichever database it has."""
 
 import asyncio
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from service.base.errors import StoreError
 from service.base.settings import Settings
@@ -114,3 +116,17 @@ async def test_a_postgresql_that_cannot_be_used_is_explained_without_the_passwor
         with pytest.raises(StoreError, match=cause) as error:
             await Database.open(address)
         assert "hunter2" not in str(error.value)
+
+
+async def test_many_rows_are_written_without_compiling_their_statement_again(tmp_path):
+    database = await Database.open("sqlite:///bardo.db", tmp_path)
+    rows = [{"user_id": 1, "name": f"n{number}", "value": ""} for number in range(3 * GROUP_ROWS)]
+    async with database.write() as session:
+        session.add(user("ops", id=1))
+        await session.flush()
+        await upsert(session, NoteRow, ["user_id", "name"], rows)
+        with patch.object(SQLCompiler, "visit_insert") as compiled:
+            await upsert(session, NoteRow, ["user_id", "name"], rows[1:])
+    await database.close()
+
+    assert not compiled.called
