@@ -10,6 +10,7 @@ from typing import Final
 from golem.events.life import Booted
 from golem.events.money import Fill, PermitCommitted, PermitStateChange, TradeEvent
 from golem.extension.events import Notice
+from golem.freshness import MISSED_TICKS, SLACK_SECONDS, tick_interval
 from golem.items import Envelope
 from golem.reducer import event_time
 from golem.state import GolemState, Trade
@@ -64,7 +65,11 @@ class EvidenceReader:
             # Our wait for a replay is a part of the time that it has had to say so.
             linked_at = view.link.since or now
             waited = max(self._latest_at, now - REPLAY_WAIT_SECONDS) < linked_at
-            found.append(Missed(at=linked_at if waited else now, heard_at=now))
+            since = max(state.gaps[-1].at, self._latest_at)
+            patience = MISSED_TICKS * tick_interval(state) + SLACK_SECONDS
+            found.append(
+                Missed(at=linked_at if waited else now, heard_at=now, since=since, patience=patience)
+            )
         if state.control is not before.control:
             # A moment later, since it describes the life that the restart began.
             reading = proofs.from_control(state.control.trading, "snapshot", math.nextafter(now, math.inf))

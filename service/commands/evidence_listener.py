@@ -41,6 +41,7 @@ MAX_KEPT_PROOFS = 200
 RECHECK_SECONDS = 1.0
 CONTROL_SECONDS = 15.0  # how often a Golem under a halt is asked, unless its snapshots say
 LINK_UP_SECONDS = 10.0  # after a start, evidence that we missed has this long to be replayed
+CAUGHT_UP_SECONDS = 2.0  # or, once the replay is whole, this long for its control route to answer
 TIE_SECONDS, TIE_STEP_SECONDS = 0.1, 1e-6
 
 log = structlog.get_logger()
@@ -200,8 +201,19 @@ class EvidenceListener:
             proofs=tuple(sorted(found, key=lambda proof: proof.heard_at)),
             state=view.state if view and view.link.status is LinkStatus.LIVE else None,
             reports_follow_ups=self._announces(notices.FollowUpConsumed),
-            watched=(sent_at or 0) >= self._began_at or abs(now - self._began_at) >= LINK_UP_SECONDS,
+            watched=(sent_at or 0) >= self._began_at or self._has_listened(view, now),
         )
+
+    def _has_listened(self, view: GolemView | None, now: float) -> bool:
+        """Whether evidence from before our start has had its chance to reach us."""
+        waited = abs(now - self._began_at)
+        if view is None or not CAUGHT_UP_SECONDS <= waited < LINK_UP_SECONDS:
+            return waited >= LINK_UP_SECONDS
+        stream, head = view.state.stream, view.state.stream.snapshot_sequence
+        is_fresh = (stream.snapshot_at or 0) >= self._began_at and not stream.in_doubt
+        is_whole = head is not None and (stream.whole or 0) >= head
+        has_lost = any((gap.until or now) >= self._began_at for gap in view.state.gaps)
+        return is_fresh and is_whole and not has_lost
 
     def _reconsider(self) -> None:
         """Weighs all recent proofs again, because the commands have changed."""

@@ -109,7 +109,9 @@ class Halts:
             case Missed() if self._row.halted and self._is_new(proof):
                 detail = "some of its events were lost, and it has not shown since that it is halted"
                 self._set_reported(Trading.ACTIVE, "some of its events were lost", proof.at, proof.heard_at)
-                self._await_again(proof, detail, since=proof.at)
+                # From the start of the loss, so that a restart of ours does not begin the wait anew.
+                since = max(proof.since, proof.at + proof.patience - EVIDENCE_SECONDS)
+                self._await_again(proof, detail, since=min(since, proof.at))
             case Accepted():
                 self._apply_acknowledgement(proof)
 

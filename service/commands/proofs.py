@@ -65,6 +65,9 @@ class Restarted(Proof):
 class Missed(Proof):
     """We lost some of its events, so it may have restarted or traded, and it has no way to say."""
 
+    since: float  # we have had no evidence from then on
+    patience: float  # how long it needs, at its own pace, to show its halt again
+
 
 @dataclass(frozen=True, kw_only=True)
 class Died(Proof):

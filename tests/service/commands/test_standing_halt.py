@@ -7,8 +7,10 @@ from contextlib import closing
 import pytest
 from aiohttp import web
 
-from golem.view import BreachKind, LinkStatus, Trading
-from service.commands import evidence, evidence_listener, halts, store
+from golem.view import BreachKind, HaltStatus, LinkStatus, Trading
+from service.commands import conversation, evidence, evidence_listener, halts, store
+from service.commands.proofs import Missed, TradingShown
+from service.store.tables.commands import TradingRow
 from tests.support.disobedient import DisobedientGolem, disobedient, locked_store, watching
 from tests.support.loopback import http_server
 from tests.support.verbs import bardo
@@ -226,6 +228,38 @@ async def test_lost_events_void_a_plain_golems_evidence():
         golem.replays, golem.linked = False, True
 
         await until(lambda: service.view.trading is Trading.HALT_SENT)
+
+
+@pytest.mark.parametrize(("lost_for", "patience", "wait"), [(5, 20, 55), (300, 20, 20), (300, 1805, 60)])
+def test_the_wait_after_lost_events_counts_from_the_loss_and_leaves_it_time(lost_for, patience, wait):
+    rules = conversation.empty_matcher("quill").halts
+    rules.status = HaltStatus(sent_at=100)
+    rules.weigh(TradingShown(at=101, heard_at=101, trading=Trading.HALTED), 101)
+
+    rules.weigh(Missed(at=1000, heard_at=1004, since=1000 - lost_for, patience=patience), 1004)
+
+    assert rules.status.evidence_due == 1000 + wait
+
+
+@pytest.mark.parametrize("obeyed", [False, True])
+async def test_a_deadline_that_passed_while_we_were_down_waits_only_for_the_replay(
+    obeyed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(evidence_listener, "LINK_UP_SECONDS", 600.0)
+    monkeypatch.setattr(evidence_listener, "CAUGHT_UP_SECONDS", 0.0)
+    async with disobedient() as golem:
+        async with watching(golem.url, tmp_path) as service:
+            await service.ssh("halt quill --wait 0")
+            await until(lambda: service.view.halt.evidence_due)
+        with closing(sqlite3.connect(tmp_path / "bardo.db")) as stored, stored:
+            stored.execute(
+                f"UPDATE {TradingRow.__tablename__} SET halt = json_set(halt, '$.evidence_due', 1)"
+            )
+        await (golem.take_halt() if obeyed else golem.emit("heartbeat.tick"))
+        async with watching(golem.url, tmp_path) as service:
+            await until(lambda: service.view.halt.proven or service.view.halt.breach)
+
+            assert (service.view.halt.breach is None) == obeyed
 
 
 @pytest.mark.parametrize("dialect", ["route", "typed"])
