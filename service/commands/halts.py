@@ -188,11 +188,14 @@ class Halts:
         excused = status.breach and status.breach.kind in (BreachKind.RESUMED, BreachKind.ENTRY)
         if row.halted and (is_late or proof.at >= row.since):
             self._set_reported(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
-            self._set_belied(is_late)
+            self._set_belied(is_late or status.sent_at is None)  # only a halt of ours has a grace
             if status.sent_at is not None and not is_late:
                 # It may have been under way. Until its next word we can't say so.
                 self._amend(proof, evidence_due=status.sent_at + EVIDENCE_SECONDS)
         if is_late and not excused:
+            if not self._is_broken:
+                # It has not said that it trades, so it may have read `halted` all along, unheard.
+                self._set_belied(True)
             self._break(BreachKind.ENTRY, proof, proof.evidence)
             self._amend(proof, entry=self.status.breach)
 

@@ -137,6 +137,33 @@ async def test_one_that_trades_while_it_says_halted_is_not_believed_again(dialec
         assert service.view.trading is Trading.HALTED
 
 
+async def test_one_that_trades_while_its_halt_is_in_doubt_is_not_believed_again():
+    async with disobedient() as golem, watching(golem.url) as service:
+        await service.halted(golem)
+        await golem.restart()
+        await service.alert("halt")
+        await golem.fill()
+        await golem.emit("heartbeat.suppressed", reason="halted")
+        await service.heard(golem)
+
+        assert service.view.trading is Trading.ACTIVE
+
+
+async def test_one_that_trades_under_a_halt_from_elsewhere_is_not_believed_until_it_announces_one():
+    async with disobedient("typed") as golem, watching(golem.url) as service:
+        golem.trading = "halted"
+        await golem.push()
+        await until(lambda: service.view.trading is Trading.HALTED)
+        await golem.fill()
+        await golem.push()
+        await golem.emit("heartbeat.tick")
+        await service.heard(golem)
+        assert service.view.trading is Trading.ACTIVE
+
+        await golem.emit("x.trading_halted")
+        await until(lambda: service.view.trading is Trading.HALTED)
+
+
 @DIALECTS
 async def test_exits_stops_and_fills_from_before_the_halt_break_nothing(dialect):
     async with disobedient(dialect) as golem, watching(golem.url) as service:
