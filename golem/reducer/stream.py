@@ -13,6 +13,7 @@ from golem.state.activity import Anchor
 MAX_RUNS = 32
 MAX_NUMBERED = 128
 MAX_UNNUMBERED = 256
+OVERLAP = 3  # events before the anchor that are asked for too: a new life may lack it, or say the same there
 RACE_SECONDS = 60  # by how much one snapshot may overtake another on the way to us
 RESTAMP_SECONDS = 5  # within which a replay follows the snapshot
 ALL = 2**63 - 1  # as `Stream.past`, until the first replay of a Golem whose snapshot has no number is in
@@ -175,7 +176,8 @@ def with_event(stream: Stream, envelope: Envelope, mark: int, at: float) -> Stre
         return advanced(replace(stream, heard_at=heard_at, in_past=False, unnumbered=unnumbered))
     whole, anchor = number if stream.whole is None else stream.whole, stream.anchor
     if not stream.in_doubt and (anchor is None or anchor.sequence < number <= whole + 1):
-        anchor = Anchor(number, envelope.time, mark)
+        earlier = (*anchor.earlier[1 - OVERLAP :], (anchor.sequence, anchor.fingerprint)) if anchor else ()
+        anchor = Anchor(number, envelope.time, mark, earlier)
     return advanced(
         replace(
             stream,

@@ -92,6 +92,7 @@ class Anchor(Struct, frozen=True):
     sequence: int
     time: float | None  # on the Golem's clock
     fingerprint: int | None
+    earlier: tuple[tuple[int, int | None], ...] = ()  # the numbers and fingerprints of the anchors before it
 
 
 class Stream(Struct, frozen=True, omit_defaults=True):

@@ -182,6 +182,8 @@ class Journal:
             last is None
             or (summary.link, summary.mode) != (last.link, last.mode)
             or state.stream.epoch != self._saved.stream.epoch
+            # An older state could take a new life's trade for this one, since both go by their number.
+            or (self._traded and state.stream.boot_id is None)
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now

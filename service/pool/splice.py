@@ -11,7 +11,6 @@ from golem.items import Envelope, Snapshot, Unknown
 from golem.reducer import continuity, restart, stream
 from service.pool.live_golem import LiveGolem
 
-OVERLAP = 3  # events before the anchor, in case a new life has none under its number
 GAP = "the route changed, and the new one could not carry on the old one's sequence"
 
 
@@ -35,7 +34,7 @@ class Splice:
         whole, anchor = position.whole or 0, position.anchor
         if anchor is None:
             return [0, whole]
-        backs = (OVERLAP + 1, 1) if position.in_doubt else (0,)
+        backs = (stream.OVERLAP + 1, 1) if position.in_doubt else (0,)
         return [*(min(max(anchor.sequence - back, 0), whole) for back in backs), whole]
 
     def meet(self, snapshot: Snapshot | None) -> None:
@@ -70,13 +69,15 @@ class Splice:
         if anchor and number == anchor.sequence:
             local = self._snapshot is not None and self._snapshot[0].zoneless
             same = isinstance(event, Envelope) and stream.is_anchor(position, anchor, event, zoneless=local)
+            if isinstance(event, Envelope) and event.time != anchor.time and self._differs:
+                same = False  # what passed for a new stamp is a new life's
             # A route that counts in its own way may have another event of the same instant there.
             if same and (not self.rerouted or anchor.fingerprint in (None, mark)):
                 self._live.change(continuity.trust)
             else:
                 self._begin_anew()
-        elif anchor and anchor.fingerprint and anchor.sequence - OVERLAP <= number < anchor.sequence:
-            self._differs |= stream.has_seen(position, number) and mark not in position.numbered
+        elif anchor and number < anchor.sequence:
+            self._differs |= dict(anchor.earlier).get(number) not in (None, mark)
         elif self._differs and number > (anchor.sequence if anchor else 0):
             self._begin_anew()
         elif self._behind and number > (position.sequence or 0):

@@ -143,10 +143,13 @@ async def test_one_that_trades_while_its_halt_is_in_doubt_is_not_believed_again(
         await golem.restart()
         await service.alert("halt")
         await golem.fill()
+        await service.alert("halted-trade")
         await golem.emit("heartbeat.suppressed", reason="halted")
         await service.heard(golem)
 
         assert service.view.trading is Trading.ACTIVE
+        await service.halted(golem)
+        assert service.view.trading is Trading.HALTED
 
 
 async def test_one_that_trades_under_a_halt_from_elsewhere_is_not_believed_until_it_announces_one():

@@ -86,6 +86,32 @@ async def test_a_new_life_that_says_the_same_under_our_number_is_told_by_its_tim
         await hears(service, key, missed)
 
 
+async def test_a_new_life_that_says_the_same_and_stamps_anew_is_told_by_what_it_said_before(service):
+    async with misbehaving(Misbehaviours(replay="restamped")) as golem:
+        key = await link(service, golem)
+        golem.trade()
+        golem.emit("vitality.update", composite=0.5)
+        await service.caught_up(key, golem)
+        golem.restart(announced=False, same_ticks=True)
+        golem.chatter(2)
+        missed = golem.liquidate()
+        golem.clock_error = 0.01
+        golem.emit("vitality.update", composite=0.5)
+        golem.reachable = True
+
+        await hears(service, key, missed)
+
+
+async def test_a_trade_is_stored_with_a_state_that_knows_its_number(service):
+    async with misbehaving() as golem:
+        key = await link(service, golem)
+        await service.pool.flush()
+        await hears(service, key, golem.trade())
+        await service.pool.flush()
+
+        assert (await stored_state(service.core.database, key)).stream.sequence == golem.sequence
+
+
 async def test_what_a_new_life_says_before_its_slow_replay_counts_once(service):
     async with misbehaving(Misbehaviours(replay_delay=0.6)) as golem:
         key = await link(service, golem)
