@@ -3,7 +3,8 @@
     python -m bench.chamber [--size WxH]
 
 Sixty frames a second in made-up time. The Chamber repaints in one frame of five, and those frames are
-given apart. Times are processor time; the baseline is HEARTH Overview in the same run.
+given apart. Times are processor time; the baseline is HEARTH Overview in the same run. Each figure is the
+median of three replays.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from service.base.logs import configure_logging
 
 RATE = 60
 SECONDS = 20
+RUNS = 3
 AIM_MS = 4.0
 AIM_KB = 60.0
 
@@ -50,16 +52,17 @@ def measure(visit: Visit) -> tuple[float, float, float, float]:
 async def run(size: tuple[int, int]) -> None:
     async with harness_with_scenarios(["stable"]) as (harness, server):
         dream = await sleep_through(harness, server)
-        results = {"Overview": measure(await harness.visit("hearth.overview", size))}
-        for number, name in enumerate(NAMES.values(), 1):
+        runs = {"Overview": [measure(await harness.visit("hearth.overview", size)) for _ in range(RUNS)]}
+        for number, name in list(enumerate(NAMES.values(), 1)) * RUNS:
             visit = await enter_replay(harness, dream, size)
             await visit.press(str(number))
-            results[name] = measure(visit)
+            runs.setdefault(name, []).append(measure(visit))
+    results = {name: np.median(figures, axis=0) for name, figures in runs.items()}
     print(f"{'':12}{'frame ms':>10}{'repaint ms':>12}{'p99 ms':>8}{'KB/s':>8}{'frame / Overview':>18}")
     for name, (mean, repaint, worst, rate) in results.items():
         ratio = mean / results["Overview"][0]
         print(f"{name:12}{mean:10.2f}{repaint:12.2f}{worst:8.2f}{rate:8.1f}{ratio:18.1f}")
-    print(f"Aim at 120x40: a frame under {AIM_MS:g} ms, and under {AIM_KB:g} KB/s.")
+    print(f"Aim at 120x40: p99 under {AIM_MS:g} ms, and under {AIM_KB:g} KB/s.")
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """The Grimoire Palace: layout of large Grimoires, and the cost of a frame in each view.
 
 python -m bench.palace
+
+A frame's figures are processor time, and the median of three visits that each take another way.
 """
 
 import asyncio
@@ -18,6 +20,7 @@ from app.screens.palace.plan import FloorPlan
 from app.screens.palace.plan_updater import STEPS_PER_FRAME
 from golem.extension.base import MAX_PAGED_ITEMS
 from golem.extension.grimoire import Edge, Entry, Grimoire
+from scripts.harness import Harness
 from scripts.simulated_harness import harness_with_scenarios
 from scripts.visit import Visit
 from service.base.logs import configure_logging
@@ -25,6 +28,9 @@ from simulator.server.station import Station
 
 SECONDS = 6
 RATE = 60
+RUNS = 3
+
+Figures = tuple[float, float, float, float]  # the median, p95 and p99 in milliseconds, and KB/s
 
 
 def _multiplied(entries: tuple[Entry, ...], size: int) -> list[Entry]:
@@ -48,8 +54,8 @@ def _lay_out(entries: list[Entry]) -> tuple[float, float]:
     return sum(shares), max(shares)
 
 
-def _film(name: str, visit: Visit, keys_per_second: float = 0) -> None:
-    recorder, chance = visit.recorder(), random.Random(1)
+def _film(visit: Visit, keys_per_second: float = 0, seed: int = 0) -> Figures:
+    recorder, chance = visit.recorder(), random.Random(seed)
     recorder.run(3)
     animator, costs, sent = recorder.animator, [], 0
     for frame in range(SECONDS * RATE):
@@ -62,7 +68,23 @@ def _film(name: str, visit: Visit, keys_per_second: float = 0) -> None:
         costs.append((time.thread_time() - began) * 1000)
     visit.skip(recorder.now - visit.now)
     tail = quantiles(costs, n=100)
-    print(f"{name:28}{median(costs):8.2f}{tail[94]:8.2f}{tail[98]:8.2f}{sent / SECONDS / 1000:8.1f}")
+    return median(costs), tail[94], tail[98], sent / SECONDS / 1000
+
+
+def _report(name: str, runs: list[Figures]) -> None:
+    usual, p95, p99, rate = map(median, zip(*runs, strict=True))
+    print(f"{name:28}{usual:8.2f}{p95:8.2f}{p99:8.2f}{rate:8.1f}")
+
+
+async def _enter(harness: Harness, golem: str, turns: int) -> Visit:
+    visit = await harness.visit(golem=golem)
+    workspace = visit.shell.workspace
+    modal = workspace.modal_for("palace", "")
+    assert modal is not None
+    workspace.open(modal)
+    await visit.settle()
+    await visit.press(*["tab"] * turns)
+    return visit
 
 
 def _grow(station: Station, size: int) -> None:
@@ -88,23 +110,23 @@ async def _measure() -> None:
         await harness.catch_up()
         await pool.fetch(key, Grimoire(limit=MAX_PAGED_ITEMS))
         print(f"{'120x40, 60 Hz, all effects':28}{'median':>8}{'p95 ms':>8}{'p99 ms':>8}{'KB/s':>8}")
-        _film("HEARTH Overview (baseline)", await harness.visit())
+        _report("HEARTH Overview (baseline)", [_film(await harness.visit()) for _ in range(RUNS)])
         for golem, view, turns in (
             ("quill", "map", 0),
             ("sorrel", "ruined map", 0),
             ("quill", "graph", 1),
             ("quill", "list", 2),
         ):
-            visit = await harness.visit(golem=golem)
-            workspace = visit.shell.workspace
-            modal = workspace.modal_for("palace", "")
-            assert modal is not None
-            workspace.open(modal)
-            await visit.settle()
-            await visit.press(*["tab"] * turns)
-            _film(view, visit)
-            _film(f"{view}, 2 keys a second", visit, 2)
-        print(f"\nAims: under 4 ms and 60 KB/s. Graph: {MAX_NODES} nodes, {ITERATIONS} iterations a step.")
+            resting, walking = [], []
+            for seed in range(1, RUNS + 1):
+                visit = await _enter(harness, golem, turns)
+                resting.append(_film(visit))
+                walking.append(_film(visit, 2, seed))
+            _report(view, resting)
+            _report(f"{view}, 2 keys a second", walking)
+        print(
+            f"\nAims: p99 under 4 ms and 60 KB/s. Graph: {MAX_NODES} nodes, {ITERATIONS} iterations a step."
+        )
 
 
 if __name__ == "__main__":

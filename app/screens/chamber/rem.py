@@ -37,7 +37,7 @@ class RemView(PhaseView):
         self._measured: dict[str, float] = {}  # by text, where the Golem sent no distance
         self._born: dict[str, float] = {}
         self._walked = False
-        self._ripples = Memo()
+        self._layout, self._ripples = Memo(), Memo()
         self._cards: dict[object, Canvas] = {}
 
     def replay_seconds(self, dream: Dream) -> float:
@@ -52,7 +52,6 @@ class RemView(PhaseView):
                 branches = branches[: imagined[count] + 1]
         if branches is not self._branches and branches != self._branches:
             self._forest = Forest(branches)
-            self._cards.clear()
         self._branches = branches
         return self._forest
 
@@ -76,7 +75,8 @@ class RemView(PhaseView):
             draw_nothing_yet(canvas, context, "counterfactuals")
             return ()
         chosen = self._walk.at(forest)
-        root, regions = forest.roots[chosen], lay_out(forest, chosen, canvas.width, canvas.height)
+        root, view = forest.roots[chosen], (forest, chosen, canvas.width, canvas.height)
+        regions = self._layout.get(view, lambda: lay_out(*view))
         ripples = self._draw_field(canvas, context, regions)
         decision = (regions[root].right + 1, regions[root].y + CARD_ROWS // 2)
         way, imagined = forest.lineage(chosen), [node for node in regions if node != root]
@@ -111,9 +111,9 @@ class RemView(PhaseView):
         sources = {
             at: self._distance(nodes[node]) or 0.3 for node, at in regions.items() if not nodes[node].real
         }
-        edition = (canvas.cells.shape, tuple(sources.items()))
+        edition = (canvas.cells.shape, canvas.glyphs, tuple(sources.items()))
         ripples = self._ripples.get(edition, lambda: Ripples(canvas, sources))
-        make = partial(ripples.cells, canvas, context.seconds)
+        make = partial(ripples.cells, context.seconds)
         self._backdrop.paint(canvas, context.seconds, make, context.still and edition)
         return ripples
 
@@ -131,7 +131,7 @@ class RemView(PhaseView):
             if step and y + CARD_ROWS > canvas.height:
                 break
             page = self._card(
-                (branch.id, first.size, ink), partial(real_card, branch, first.size, canvas.glyphs, ink)
+                (branch, first.size, ink), partial(real_card, branch, first.size, canvas.glyphs, ink)
             )
             canvas.paste(first.x, y, page.cells)
             for row, stroke in enumerate("┬│┴" if step else "", y - 2):
@@ -142,7 +142,7 @@ class RemView(PhaseView):
     ) -> None:
         text, band = self._walk.text(branch), Band.of(self._distance(branch))
         make = partial(imagined_card, branch, text, band, region.size, canvas.glyphs, chosen)
-        page = self._card((branch.id, text, band, region.size, chosen), make)
+        page = self._card((branch, text, band, region.size, chosen), make)
         if band is Band.WILD:
             # Each moves in a frame of its own, a few times a second.
             step = int(context.seconds * DRIFTS_PER_SECOND + region.y / 3 + region.x / 7)

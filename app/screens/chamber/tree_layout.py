@@ -1,5 +1,6 @@
 """Where a counterfactual tree stands on the screen, and the field of colour that its strangeness stirs."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Final, NamedTuple
@@ -12,15 +13,18 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
 from app.canvas.dots import ACROSS, DOWN, MAX_DOTS_PER_SEGMENT, Dots
-from app.screens.chamber.backdrop import crossings, dotted, plane_of, shaded, toward
+from app.screens.chamber.backdrop import Field, Plane, crossings, dotted, plane_of, shaded, toward
 from app.screens.chamber.tree import WILD_FROM, Forest
 
-SPECTRUM: Final = np.array([inks.MAGENTA, inks.ELECTRIC, inks.COOL, inks.SUCCESS, inks.GOLD, inks.ALARM])
+SPECTRUM: Final = np.array(
+    [inks.MAGENTA, inks.ELECTRIC, inks.COOL, inks.SUCCESS, inks.GOLD, inks.ALARM], np.uint64
+)
 CARD_ROWS: Final = 5
 MAX_SOURCES: Final = 12
 _GAP: Final = 6
 _DECISION: Final = 4  # columns between the real path and the first branches, besides the gap
 _SPORES: Final = 18
+_REACH: Final = 3.0  # spreads from its source, where a ripple has fallen to a ten-thousandth
 
 
 def lay_out(forest: Forest, chosen: str, width: int, height: int) -> dict[str, Region]:
@@ -63,21 +67,39 @@ class Ripples:
         for region, distance in strangest:
             x = (region.center[0] - canvas.width / 2) * ACROSS / plane.unit
             y = (region.center[1] - canvas.height / 2) * DOWN / plane.unit
-            away = np.sqrt((plane.x - x) ** 2 / 2 + (plane.y - y) ** 2) * (plane.unit / 64)
-            reach = np.exp(-((away / (0.12 + 0.42 * min(distance, 1) ** 2)) ** 2)) * min(distance, 1)
-            self._real += reach * np.cos(away * 30)
-            self._imaginary += reach * np.sin(away * 30)
-            self._strength += reach[1::DOWN, ::ACROSS]
-            wild += reach[1::DOWN, ::ACROSS] * (distance >= WILD_FROM)
+            self._add(plane, x, y, distance, wild)
         self._bearing = plane.cell_x * 1.3 + plane.cell_y * 0.9 + np.minimum(self._strength, 1.5) * 2
+        self._glyphs, self._shown = canvas.glyphs, self._strength > 0.03
+        self._shades = shaded(0, np.minimum(0.04 + 0.4 * self._strength, 0.45), canvas.glyphs)
         self.papers = toward(inks.VOID, inks.MAGENTA, np.minimum(wild, 1) * 0.13)
 
-    def cells(self, canvas: Canvas, seconds: float) -> Cells:
+    def _add(self, plane: Plane, x: float, y: float, distance: float, wild: Field) -> None:
+        """Adds one source's rings, as far out as they can show."""
+        scale, height = plane.unit / 64, min(distance, 1)
+        spread = 0.12 + 0.42 * height**2
+        across, down = (plane.x[0] - x) ** 2 * (scale**2 / 2), (plane.y[:, 0] - y) ** 2 * scale**2
+        columns = _cells_within(across[::ACROSS], (_REACH * spread) ** 2)
+        rows = _cells_within(down[::DOWN], (_REACH * spread) ** 2)
+        dots = np.s_[rows.start * DOWN : rows.stop * DOWN, columns.start * ACROSS : columns.stop * ACROSS]
+        across, down = across[dots[1]], down[dots[0], None]
+        reach = np.exp(-across / spread**2) * (np.exp(-down / spread**2) * height)
+        turns = np.sqrt(across + down) * 30
+        self._real[dots] += reach * np.cos(turns)
+        self._imaginary[dots] += reach * np.sin(turns)
+        self._strength[rows, columns] += reach[1::DOWN, ::ACROSS]
+        if distance >= WILD_FROM:
+            wild[rows, columns] += reach[1::DOWN, ::ACROSS]
+
+    def cells(self, seconds: float) -> Cells:
         turn = seconds * 0.6
-        lit = crossings(self._real * float(np.cos(turn)) + self._imaginary * float(np.sin(turn)))
-        hues = SPECTRUM[np.floor(self._bearing - seconds * 0.12).astype(np.intp) % len(SPECTRUM)]
-        light = np.minimum(0.04 + 0.4 * self._strength, 0.45)
-        return dotted(lit, shaded(hues, light, canvas.glyphs), canvas.glyphs, self._strength > 0.03)
+        lit = crossings(self._real * math.cos(turn) + self._imaginary * math.sin(turn))
+        hues = SPECTRUM.take(np.floor(self._bearing - seconds * 0.12).astype(np.intp) % len(SPECTRUM))
+        return dotted(lit, hues | self._shades, self._glyphs, self._shown)
+
+
+def _cells_within(squares: Field, limit: float) -> slice:
+    near = (squares < limit).nonzero()[0]
+    return slice(near[0], near[-1] + 1) if len(near) else slice(0, 0)
 
 
 class Vine(NamedTuple):

@@ -1,10 +1,12 @@
 """What stands still on the map: halls, corridors and rooms, for any part of the plan."""
 
 from collections.abc import Iterator
-from typing import Final
+from functools import lru_cache
+from typing import Final, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 from textual.geometry import Region
 
 from app.canvas import inks
@@ -13,7 +15,7 @@ from app.canvas.cells import BOLD, DECAYS, INK_SHIFT, PAPER_MASK, Cells, Glyphs
 from app.canvas.dots import Dots
 from app.canvas.inks import Ink
 from app.screens.palace import geometry, rooms
-from app.screens.palace.geometry import Cell
+from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH, Cell
 from app.screens.palace.plan import ATRIUM, FloorPlan, Place
 from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.rooms import Corridor, Integrity
@@ -21,6 +23,8 @@ from app.screens.palace.walls import Look, room_cells
 from golem.extension.grimoire import Entry
 
 NEAR_STEPS: Final = 3  # longer corridors are drawn only from the room where the viewer stands
+FAR_STEPS: Final = 2  # from so far away, a room is in all of its fog
+ASH_ROWS: Final = 2
 MAX_DOORS: Final = 9
 # Across, down, then the corners clockwise from the top left.
 STROKES: Final = {
@@ -33,12 +37,18 @@ STROKES: Final = {
 _WING_INKS: Final = (inks.ROSE_DIM, inks.DREAM, inks.BONE_DIM, inks.COOL, inks.SUCCESS, inks.MAGENTA)
 
 
+class RoomInSight(NamedTuple):
+    place: Place
+    corner: Cell  # in the area
+    entry: Entry
+
+
 def wing_ink(domain: str) -> Ink:
     return _WING_INKS[crc32(domain.encode()) % len(_WING_INKS)]
 
 
 def look_of(entry: Entry, plan: FloorPlan, condition: PalaceCondition, steps_away: int) -> Look:
-    fog = rooms.fog_of(entry, condition.tick) * (0, 0.5, 1)[min(steps_away, 2)]
+    fog = rooms.fog_of(entry, condition.tick) * min(steps_away / FAR_STEPS, 1)
     gone = entry.id in plan.gone or condition.is_dark(entry)
     tint = inks.ASH if condition.dead else rooms.tint_of(entry.emotion)
     undertone = rooms.tint_of(entry.dying_emotion) if entry.from_dead and entry.dying_emotion else None
@@ -54,14 +64,6 @@ def look_of(entry: Entry, plan: FloorPlan, condition: PalaceCondition, steps_awa
         here=steps_away == 0,
         flagged=condition.is_flagged(entry),
     )
-
-
-def lay(canvas: Canvas, x: int, y: int, cells: Cells) -> None:
-    """Like `paste`, but a zero lets what is under it show."""
-    target = canvas.part(x, y, cells.shape[1], cells.shape[0]).cells
-    left, top = max(-x, 0), max(-y, 0)
-    source = cells[top : top + target.shape[0], left : left + target.shape[1]]
-    np.copyto(target, source, where=source != 0)
 
 
 def mark(canvas: Canvas, x: int, y: int, glyph: str, ink: Ink, marks: int = DECAYS) -> None:
@@ -81,8 +83,9 @@ def _draw_hall(canvas: Canvas, at: Region, domain: str, condition: PalaceConditi
     canvas.text(at.x + 1, at.y, name, inks.mix(inks.LABEL, ink, 0.3), DECAYS)
 
 
-def _draw_atrium(canvas: Canvas, at: Region) -> None:
-    aside = Canvas.blank(at.width, at.height, canvas.glyphs)
+@lru_cache(maxsize=len(Glyphs))
+def _atrium(glyphs: Glyphs) -> Cells:
+    aside = Canvas.blank(*geometry.hall_region(ATRIUM).size, glyphs)
     dots = Dots(aside)
     x, y = dots.width / 2, dots.height / 2
     turn = np.linspace(0, 2 * np.pi, 420)
@@ -90,7 +93,7 @@ def _draw_atrium(canvas: Canvas, at: Region) -> None:
     dots.plot(x + x * petals * np.cos(turn), y + y * petals * np.sin(turn), inks.ROSE_EMBER)
     dots.ellipse(x, y, x * 0.66, y * 0.7, inks.fade(inks.BONE_DIM, 0.5), 2)
     dots.flush(DECAYS)
-    canvas.paste(at.x, at.y, aside.cells)
+    return aside.cells
 
 
 def _stroke(before: Cell, here: Cell, after: Cell) -> int:
@@ -100,20 +103,30 @@ def _stroke(before: Cell, here: Cell, after: Cell) -> int:
     return (2 if east else 3) if south else (5 if east else 4)
 
 
-def draw_corridor(
-    canvas: Canvas, area: Region, cells: tuple[Cell, ...], style: Corridor, ruin: float, lit: bool
-) -> None:
+@lru_cache(maxsize=1024)
+def _corridor(start: Place, end: Place, style: Corridor, ruin: float, lit: bool) -> NDArray[np.int64]:
+    """A corridor's columns, rows and cells, the last without a floor. Shared: never write to the result."""
     if style is Corridor.STRONG and ruin >= 0.5 and not lit:
         style = Corridor.MEDIUM
     strokes, ink = STROKES[style]
     ink = (inks.ALARM if style is Corridor.CONTRADICTS else inks.BONE) if lit else ink
-    for index in range(1, len(cells) - 1):
-        x, y = cells[index]
+    look, way = DECAYS | BOLD * lit | ink << INK_SHIFT, geometry.route(start, end)
+    stones: list[int] = []
+    for before, (x, y), after in zip(way, way[1:], way[2:], strict=False):
         if lit or (x * 7 + y * 13) % 10 >= ruin * 5:
-            glyph = strokes[_stroke(cells[index - 1], cells[index], cells[index + 1])]
-            if style is Corridor.DEAD and (x + y) % 5 == 0:
-                glyph = "†"
-            mark(canvas, x - area.x, y - area.y, glyph, ink, DECAYS | BOLD * lit)
+            grave = style is Corridor.DEAD and (x + y) % 5 == 0
+            stones += x, y, ord("†" if grave else strokes[_stroke(before, (x, y), after)]) | look
+    return np.array(stones, np.int64).reshape(-1, 3).T
+
+
+def _draw_corridors(canvas: Canvas, area: Region, corridors: list[NDArray[np.int64]]) -> None:
+    """Draws them on whatever floor is there, the later on top."""
+    if corridors:
+        stones = np.concatenate(corridors, axis=1)
+        xs, ys = stones[0], stones[1]
+        xs, ys, cells = stones[:, (xs >= area.x) & (xs < area.right) & (ys >= area.y) & (ys < area.bottom)]
+        at = ys - area.y, xs - area.x
+        canvas.cells[at] = canvas.cells[at] & np.uint64(PAPER_MASK) | cells.astype(np.uint64)
 
 
 def rooms_within(plan: FloorPlan, area: Region) -> Iterator[tuple[Place, Entry]]:
@@ -124,16 +137,16 @@ def rooms_within(plan: FloorPlan, area: Region) -> Iterator[tuple[Place, Entry]]
                     yield place, plan.entries[plan.rooms[place]]
 
 
-def _corridors(
-    plan: FloorPlan, shown: dict[Place, Entry], condition: PalaceCondition
-) -> dict[frozenset[Place], Corridor]:
-    found: dict[frozenset[Place], Corridor] = {}
-    for place, entry in shown.items():
+def _near_corridors(
+    plan: FloorPlan, area: Region, condition: PalaceCondition
+) -> dict[tuple[Place, Place], Corridor]:
+    found: dict[tuple[Place, Place], Corridor] = {}
+    for place, entry in rooms_within(plan, area):
         for other, edge, source in plan.doors.get(entry.id, [])[: 4 * MAX_DOORS]:
             there = plan.places.get(other)
             near = there is not None and geometry.steps_between(place, there) <= NEAR_STEPS
             if there and near and not condition.is_dark(entry) and not condition.is_dark(plan.entries[other]):
-                ends = frozenset((place, there))
+                ends = (place, there) if place < there else (there, place)
                 found[ends] = max(found.get(ends, Corridor.DEAD), rooms.corridor_of(edge, source))
     return found
 
@@ -144,22 +157,51 @@ def draw_ground(plan: FloorPlan, condition: PalaceCondition, area: Region, glyph
     for hall in geometry.halls_within(area):
         at = geometry.hall_region(hall).translate((-area.x, -area.y))
         if hall == ATRIUM:
-            _draw_atrium(canvas, at)
+            canvas.paste(at.x, at.y, _atrium(glyphs))
         elif hall in plan.halls:
             _draw_hall(canvas, at, plan.halls[hall], condition)
-    corridors = _corridors(plan, dict(rooms_within(plan, area)), condition)
-    for ends, style in sorted(corridors.items(), key=lambda pair: (pair[1], sorted(pair[0]))):
-        draw_corridor(canvas, area, geometry.route(*sorted(ends)), style, condition.ruin, False)
+    corridors = _near_corridors(plan, area, condition)
+    in_order = sorted((style, ends) for ends, style in corridors.items())
+    _draw_corridors(
+        canvas, area, [_corridor(*ends, style, condition.ruin, False) for style, ends in in_order]
+    )
     return canvas.cells
 
 
-def draw_rooms(canvas: Canvas, area: Region, plan: FloorPlan, condition: PalaceCondition, here: str) -> None:
-    standing = plan.places[here]
-    for other, edge, source in plan.doors.get(here, [])[:MAX_DOORS]:
-        if other in plan.places:
-            way = geometry.route(standing, plan.places[other])
-            draw_corridor(canvas, area, way, rooms.corridor_of(edge, source), 0, True)
-    for place, entry in rooms_within(plan, area):
-        x, y = geometry.corner_of(place)
-        look = look_of(entry, plan, condition, geometry.steps_between(place, standing))
-        lay(canvas, x - area.x, y - area.y, room_cells(look))
+def rooms_in_sight(plan: FloorPlan, area: Region) -> list[RoomInSight]:
+    """The rooms that show in the area, if only by the ash that falls from them."""
+    left, top, width, height = area
+    return [
+        RoomInSight(place, (x - left, y - top), entry)
+        for place, entry in rooms_within(plan, area)
+        for x, y in [geometry.corner_of(place)]
+        if -ROOM_WIDTH < x - left < width and -ROOM_HEIGHT - ASH_ROWS < y - top < height
+    ]
+
+
+def draw_ways_out(canvas: Canvas, area: Region, plan: FloorPlan, here: str) -> None:
+    """Lights the corridors of the room where the viewer stands."""
+    ways = [
+        _corridor(plan.places[here], plan.places[other], rooms.corridor_of(edge, source), 0, True)
+        for other, edge, source in plan.doors.get(here, [])[:MAX_DOORS]
+        if other in plan.places
+    ]
+    _draw_corridors(canvas, area, ways)
+
+
+class RoomLayer:
+    """The rooms of one area. A step redraws only those whose look depends on how near the viewer is."""
+
+    def __init__(self, plan: FloorPlan, condition: PalaceCondition, area: Region) -> None:
+        self.rooms = rooms_in_sight(plan, area)
+        self._plan, self._condition = plan, condition
+        self._canvas = Canvas(np.zeros((area.height, area.width), np.uint64))
+        self._drawn_from: dict[Place, int] = {}  # how many steps away the viewer stood
+
+    def draw(self, canvas: Canvas, standing: Place) -> None:
+        for place, corner, entry in self.rooms:
+            steps = min(geometry.steps_between(place, standing), FAR_STEPS)
+            if self._drawn_from.get(place) != steps:
+                self._drawn_from[place] = steps
+                self._canvas.paste(*corner, room_cells(look_of(entry, self._plan, self._condition, steps)))
+        np.copyto(canvas.cells, self._canvas.cells, where=self._canvas.cells != 0)

@@ -1,5 +1,6 @@
 """The causal web: the rooms as a force graph, with the cursor as a gravity well."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Final
@@ -39,7 +40,9 @@ _THREADS: Final = {
     Corridor.STRONG: (1, inks.ROSE_DIM, 1.0),
     Corridor.CONTRADICTS: (2, inks.ALARM, 0.2),
 }
-_ALONG: Final = np.linspace(-1.3, 1.3, FIELD_CELLS)
+_ALONG: Final = np.linspace(-1.3, 1.3, FIELD_CELLS, dtype=np.float32)
+# Nodes in one matrix product. For more, BLAS wakes its threads, and spins while their cores are busy.
+_BLOCK: Final = 125
 
 
 class Springs:
@@ -53,12 +56,16 @@ class Springs:
 
     def _crowding(self) -> Points:
         """The push away from crowds: downhill on a blurred map of the nodes, made once a frame."""
-        place = (np.clip(self.points.view(np.float64), -1.23, 1.23).reshape(-1, 2) + 1.3) / 2.6
-        across, down = np.exp(-(((place.T[:, :, None] * 2.6 - 1.3 - _ALONG) / 0.09) ** 2))
-        density = down.T @ across / len(self.points)
-        slope_down, slope_across = np.gradient(density)
-        push = ((down @ slope_across) * across).sum(1) + 1j * ((down @ slope_down) * across).sum(1)
-        pushed: Points = -0.03 * push
+        count = len(self.points)
+        places = np.full((2, -(-count // _BLOCK) * _BLOCK), np.inf, np.float32)  # the spare ones are nowhere
+        places[:, :count] = np.clip([self.points.real, self.points.imag], -1.23, 1.23)
+        # The floor keeps denormal numbers, which are slow, out of the products.
+        falloff = np.maximum(-(((places.reshape(2, -1, _BLOCK, 1) - _ALONG) / 0.09) ** 2), -20)
+        across, down = np.exp(falloff)
+        density = (down.transpose(0, 2, 1) @ across).sum(0) / count
+        slopes = np.array(np.gradient(density))[:, None]
+        push_down, push_across = np.einsum("sbnc,bnc->sbn", down @ slopes, across).reshape(2, -1)[:, :count]
+        pushed: Points = -0.03 * (push_across + 1j * push_down)
         return pushed
 
     def run(self, well: int | None, seconds: float, unrest: float) -> None:
@@ -198,13 +205,14 @@ class GraphView:
         well: int,
         go: Callable[[str, Scene], object],
     ) -> None:
-        taken = np.zeros((canvas.height, canvas.width), bool)
+        taken: defaultdict[int, set[int]] = defaultdict(set)  # the columns of each row
 
         def write(x: int, y: int, text: str, ink: inks.Ink, marks: int = 0) -> bool:
-            x, y = max(min(x, canvas.width - width_of(text)), 0), min(max(y, 0), canvas.height - 1)
-            if taken[y, x : x + width_of(text)].any():
+            width = width_of(text)
+            x, y = max(min(x, canvas.width - width), 0), min(max(y, 0), canvas.height - 1)
+            if not taken[y].isdisjoint(range(x, x + width)):
                 return False
-            taken[y, max(x - 1, 0) : canvas.text(x, y, text, ink, marks) + 1] = True
+            taken[y].update(range(x - 1, canvas.text(x, y, text, ink, marks) + 1))
             return True
 
         first, second = self._ends
@@ -220,10 +228,12 @@ class GraphView:
                 x, text = x - width_of(title) - 2, f" {title} {glyph}"
             if write(x, y, text, *((inks.BONE, BOLD) if node == well else (inks.TEXT, 0))):
                 scene.hotspot(canvas.part(x, y, width_of(text), 1), partial(go, entry.id))
-        for wing, domain in enumerate(self._domains[:12]):
-            members = self._wings == wing
+        middles = np.bincount(self._wings, columns) / np.bincount(self._wings)
+        tops = np.full(len(self._domains), rows.max())
+        np.minimum.at(tops, self._wings, rows)
+        for domain, middle, top in zip(self._domains[:12], middles.tolist(), tops.tolist(), strict=False):
             name = f" {' '.join(domain.upper()[:12])} "
-            write(int(columns[members].mean()) - len(name) // 2, rows[members].min() - 1, name, inks.LABEL)
+            write(int(middle) - len(name) // 2, top - 1, name, inks.LABEL)
 
 
 def _spread(values: NDArray[np.float64], room: int) -> NDArray[np.float64]:

@@ -7,11 +7,13 @@ from typing import Final
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
+from app.canvas.cells import Cells
 from app.panes.pane import Scene
 from app.screens.palace import rooms
 from app.screens.palace.plan_updater import PalaceCondition
 from app.screens.palace.rooms import RoomShape
 from app.widgets.bars import bar
+from app.widgets.memo import Memo
 from golem.extension.grimoire import Entry
 
 FIGURES_WIDTH: Final = 20
@@ -37,6 +39,7 @@ class Index:
     def __init__(self) -> None:
         self.page = 1
         self._top = 0
+        self._drawn = Memo()
 
     def draw(
         self,
@@ -55,18 +58,26 @@ class Index:
         self._top = max(min(self._top, at, len(entries) - self.page), at - self.page + 1, 0)
         canvas.line(1, label("    ROOM"))
         canvas.line(1, label("CONFIDENCE       FOG"), align="right")
+        # The rows of the page before, so that a step draws only what it changes.
+        drawn: dict[tuple[str, bool], Cells] = self._drawn.get((canvas.width, canvas.glyphs, condition), dict)
+        before = drawn.copy()
+        drawn.clear()
         for y, entry in enumerate(entries[self._top : self._top + self.page], 2):
-            row = canvas.part(0, y, None, 1)
-            if entry.id == here:
-                row.clear(inks.ROSE_DEEP, 0)
-                row.put(0, 0, "▸", inks.ROSE_BRIGHT)
-            elif condition.spectral and entry.from_dead:
-                row.clear(inks.DREAM_DEEP, 0)
-            _draw_row(row, entry, condition)
+            row, key = canvas.part(0, y, None, 1), (entry.id, entry.id == here)
+            if key in before:
+                row.cells[:] = drawn[key] = before[key]
+            else:
+                _draw_row(row, entry, condition, chosen=entry.id == here)
+                drawn[key] = row.cells.copy()
             scene.hotspot(row, partial(go, entry.id))
 
 
-def _draw_row(row: Canvas, entry: Entry, condition: PalaceCondition) -> None:
+def _draw_row(row: Canvas, entry: Entry, condition: PalaceCondition, *, chosen: bool) -> None:
+    if chosen:
+        row.clear(inks.ROSE_DEEP, 0)
+        row.put(0, 0, "▸", inks.ROSE_BRIGHT)
+    elif condition.spectral and entry.from_dead:
+        row.clear(inks.DREAM_DEEP, 0)
     shape, fogged = rooms.shape_of(entry), rooms.is_fogged(entry, condition.tick)
     figures = row.part(row.width - FIGURES_WIDTH)
     domain = DOMAIN_WIDTH * (row.width > 64)

@@ -64,7 +64,8 @@ class MapView:
         self._from: Cell = (0, 0)
         self._to: Cell | None = None
         self._left: _View | None = None
-        self._ground, self._still, self._minimap, self._frame = Memo(), Memo(), Memo(), Memo()
+        self._ground, self._rooms, self._still = Memo(), Memo(), Memo()
+        self._minimap, self._frame = Memo(), Memo()
 
     def _aim(self, canvas: Canvas, room: Cell) -> None:
         """Scrolls the viewport only when the viewer nears its edge: a scroll repaints every cell."""
@@ -140,13 +141,10 @@ class MapView:
         )
         ground = self._ground.get(key, lambda: floors.draw_ground(plan, condition, area, glyphs))
         aside = Canvas(ground.copy(), glyphs)
-        floors.draw_rooms(aside, area, plan, condition, here)
-        lit = [
-            ((x - area.x, y - area.y), entry)
-            for place, entry in floors.rooms_within(plan, area)
-            for x, y in [geometry.corner_of(place)]
-            if area.overlaps(Region(x, y, ROOM_WIDTH, ROOM_HEIGHT + 2)) and not condition.is_dark(entry)
-        ]
+        floors.draw_ways_out(aside, area, plan, here)
+        layer = self._rooms.get((area, condition), lambda: floors.RoomLayer(plan, condition, area))
+        layer.draw(aside, plan.places[here])
+        lit = [(corner, entry) for _, corner, entry in layer.rooms if not condition.is_dark(entry)]
         walker = geometry.centre_of(plan.places[here])
         fog = weather.fog_field(lit, condition, area.size, (walker[0] - area.x, walker[1] - area.y))
         return _View(area, aside.cells, lit, fog)

@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 from zlib import crc32
 
+import numpy as np
+
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import BOLD, DECAYS, Cells
+from app.canvas.cells import BOLD, DECAYS, Cells, pack
 from app.canvas.inks import Ink
 from app.canvas.text import fit
 from app.screens.palace.geometry import ROOM_HEIGHT, ROOM_WIDTH
@@ -66,26 +68,31 @@ def _chance(title: str, x: int, y: int) -> float:
     return crc32(f"{x}{title}{y}".encode()) % 100 / 100
 
 
-def _draw_walls(canvas: Canvas, look: Look, floor: Ink) -> None:
+@lru_cache(maxsize=512)
+def _stones(shape: RoomShape, integrity: Integrity, title: str) -> Cells:
+    """The glyphs of a room's walls and floor, zero outside them. The title decides which have fallen."""
+    lost, glyphs = _LOST_WALL.get(integrity), []
+    for y, row in enumerate(OUTLINES[shape]):
+        inside = range(len(row) - len(row.lstrip()), len(row.rstrip()))
+        for x, stone in enumerate(row.translate(_THIN) if integrity is Integrity.THIN else row):
+            if lost and stone not in " †!":
+                fallen = _chance(title, x, y) < lost
+                stone = " " if fallen else "·" if integrity is Integrity.FRAGMENTS else stone
+            glyphs.append(ord(stone) if x in inside else 0)
+    return np.array(glyphs, np.uint64).reshape(ROOM_HEIGHT, ROOM_WIDTH)
+
+
+def _walls(look: Look, floor: Ink) -> Cells:
     wear = 0 if look.here else (Integrity.BRIGHT - look.integrity) * 0.1
     ink = inks.fade(inks.BONE if look.here else look.tint, min(wear + look.fog * 0.6, 0.85))
     marks = DECAYS | BOLD * (look.here or look.integrity is Integrity.BRIGHT)
-    for y, row in enumerate(OUTLINES[look.shape]):
-        inside = range(len(row) - len(row.lstrip()), len(row.rstrip()))
-        for x, stone in enumerate(row.translate(_THIN) if look.integrity is Integrity.THIN else row):
-            if x not in inside:
-                continue
-            emblem = stone in "†!"
-            if not emblem and _chance(look.title, x, y) < _LOST_WALL.get(look.integrity, 0):
-                stone = " "
-            elif not emblem and stone != " " and look.integrity is Integrity.FRAGMENTS:
-                stone = "·"
-            canvas.paper = floor
-            canvas.put(x, y, stone, ink, marks)
+    stones = _stones(look.shape, look.integrity, look.title if look.integrity in _LOST_WALL else "")
+    return np.where(stones, stones | np.uint64(pack(0, ink, floor, marks)), stones)
 
 
 def _worn(text: str, look: Look, y: int) -> str:
-    lost = 0 if look.here else _LOST_TEXT.get(look.integrity, 0)
+    if look.here or (lost := _LOST_TEXT.get(look.integrity)) is None:
+        return text
     return "".join("░" if _chance(look.title, x, y) < lost else letter for x, letter in enumerate(text))
 
 
@@ -110,16 +117,15 @@ def _draw_contents(canvas: Canvas, look: Look) -> None:
 @lru_cache(maxsize=1024)
 def room_cells(look: Look) -> Cells:
     """A room's picture, zero where the hall's floor shows. Shared: never write to the result."""
-    canvas = Canvas.blank(ROOM_WIDTH, ROOM_HEIGHT)
-    canvas.cells[:] = 0
     if look.integrity is Integrity.GHOST and not look.here:
+        canvas = Canvas(np.zeros((ROOM_HEIGHT, ROOM_WIDTH), np.uint64))
         canvas.put(ROOM_WIDTH // 2, ROOM_HEIGHT // 2, "·", inks.DIM)
         return canvas.cells
     colour, strength = _FLOORS[look.temperature]
     if look.undertone is not None:
         colour, strength = look.undertone, 2 / 16
     floor = inks.ROSE_DEEP if look.here else inks.mix(inks.VOID, colour, strength * (1 - look.fog * 0.7))
-    _draw_walls(canvas, look, floor)
+    canvas = Canvas(_walls(look, floor), paper=floor)
     _draw_contents(canvas.inset(1, 1), look)
     if look.flagged:
         canvas.put(ROOM_WIDTH - 2, 0, "⚑", inks.GOLD, BOLD)

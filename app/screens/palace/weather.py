@@ -1,5 +1,6 @@
 """What moves on the map: fog, ash, the gold of new rooms, and the echo of a somatic marker."""
 
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
@@ -30,18 +31,23 @@ def _glow(centres: Floats, length: int, reach: float) -> Floats:
     return np.exp(-(((np.arange(length) - centres[:, None]) / reach) ** 2))
 
 
+@lru_cache(maxsize=8)
+def _nearness_to_edge(width: int, height: int) -> Floats:
+    return np.maximum(
+        np.abs(np.linspace(-1, 1, height) ** 3)[:, None], np.abs(np.linspace(-1, 1, width) ** 3)
+    )
+
+
 def fog_field(shown: Rooms, condition: PalaceCondition, size: tuple[int, int], walker: Cell) -> Floats:
     """How thick the fog lies on each cell: round neglected rooms, and from the edges as the mind fails."""
     width, height = size
     fogs = np.array([rooms.fog_of(entry, condition.tick) for _, entry in shown]) * (not condition.dead)
     xs, ys = np.array([corner for corner, _ in shown], float).reshape(-1, 2).T
     banks = _glow(ys + ROOM_HEIGHT // 2, height, 4.5).T * np.where(fogs > 0.4, fogs**2, 0)
-    field = banks @ _glow(xs + ROOM_WIDTH // 2, width, 9)
-    edge = np.maximum(
-        np.abs(np.linspace(-1, 1, height) ** 3)[:, None], np.abs(np.linspace(-1, 1, width) ** 3)
-    )
-    lantern = _glow(np.array([walker[1]]), height, 6).T @ _glow(np.array([walker[0]]), width, 13)
-    thickness: Floats = np.minimum(field + condition.ruin * edge, 1) * (1 - lantern)
+    # Not `@`: BLAS would wake its threads on a large screen, and spin for as long as their cores are busy.
+    field = np.einsum("yr,rx->yx", banks, _glow(xs + ROOM_WIDTH // 2, width, 9))
+    lantern = _glow(np.array([walker[1]]), height, 6).T * _glow(np.array([walker[0]]), width, 13)
+    thickness: Floats = np.minimum(field + condition.ruin * _nearness_to_edge(*size), 1) * (1 - lantern)
     return thickness
 
 

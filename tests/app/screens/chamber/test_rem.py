@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,3 +89,10 @@ def test_any_tree_however_tangled_can_be_drawn_and_walked(branches, moves):
         shown = Shown(stage, dream, 0, size=(74, 16), still=True)
         assert "decision" in shown.foot
         stage.keys(shown.sight)[move].run(None)
+
+
+def test_a_new_branch_leaves_the_cards_of_the_others_as_they_are(monkeypatch):
+    stage, branches = RemView(), (SOLD, imagined("held"), imagined("hedged", "held"), imagined("fled"))
+    Shown(stage, dream_of(branches=branches[:3]), 0, still=True)
+    monkeypatch.setattr("app.screens.chamber.rem.real_card", lambda *_: pytest.fail("drawn again"))
+    assert "SOLD at $2,003" in Shown(stage, dream_of(branches=branches), 0, still=True).text
