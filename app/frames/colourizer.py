@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Final, NamedTuple
 
-import numpy as np
-
 from app.canvas.cells import Cells
 from app.frames import basic_colours
 from app.frames.capabilities import Capabilities, Colours
@@ -35,14 +33,14 @@ def _caches(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCa
 
 
 class CellColourizer:
-    def __init__(self, width: int, height: int, settings: ColourSettings) -> None:
+    def __init__(self, cells: Cells, width: int, settings: ColourSettings) -> None:
+        """`cells` is the whole screen, flat. Its owner changes it in place."""
+        self._cells, height = cells.data, len(cells) // width
         self._width, self._height = width, height
         self._colour_settings = settings
         self._wanted = self._row_caches(settings)
         self._caches = list(self._wanted)
         self._repainted = float(height)
-        # No real cell has every bit set, so the first picture differs everywhere.
-        self._cells: Cells = ~np.zeros(width * height, np.uint64)
 
     @property
     def repainting(self) -> bool:
@@ -52,15 +50,10 @@ class CellColourizer:
         if settings != self._colour_settings:
             self._colour_settings, self._wanted, self._repainted = settings, self._row_caches(settings), 0.0
 
-    def changes(self, cells: Cells) -> dict[int, StyledCell]:
-        """The styled cells that changed. `cells` is the whole screen, flat."""
-        changed = (cells != self._cells).nonzero()[0]
-        values = self._cells[changed] = cells[changed]
-        caches, width = self._caches, self._width
-        return {
-            index: caches[index // width][cell]
-            for index, cell in zip(changed.tolist(), values.tolist(), strict=True)
-        }
+    def changes(self, places: list[int]) -> dict[int, StyledCell]:
+        """The styled cells at these places."""
+        cells, caches, width = self._cells, self._caches, self._width
+        return {place: caches[place // width][cells[place]] for place in places}
 
     def repaint_rows(self, seconds: float) -> dict[int, StyledCell]:
         """Restyle the rows that the new palette reached in this time."""
@@ -70,9 +63,7 @@ class CellColourizer:
         for row in range(first, int(self._repainted)):
             cache = self._caches[row] = self._wanted[row]
             start = row * width
-            styled.update(
-                enumerate(map(cache.__getitem__, self._cells[start : start + width].tolist()), start)
-            )
+            styled.update(enumerate(map(cache.__getitem__, self._cells[start : start + width]), start))
         return styled
 
     def _row_caches(self, settings: ColourSettings) -> list[StyledCellCache]:

@@ -84,12 +84,13 @@ class Compositor:
         if new_scene:
             self._set_scene(picture, last, animator)
         assert self._screen is not None
-        if self._sprite_layer.draw_sprites(animator, self._draw_options, new_scene):
-            if last is not None and picture.golem != last.golem and self._effects.moving:
-                self._screen.begin_crossfade()
-                seconds = 0.0
-            return self._screen.show(self._sprite_layer.frame, seconds, picture.urgent)
-        return self._screen.show(None, seconds, picture.urgent) if self._screen.fading else b""
+        changed = self._sprite_layer.draw_sprites(animator, self._draw_options, new_scene)
+        if last is not None and picture.golem != last.golem and self._effects.moving:
+            self._screen.begin_crossfade()
+            seconds = 0.0
+        if changed or new_scene or self._screen.fading:
+            return self._screen.show(changed, seconds, picture.urgent)
+        return b""
 
     def _adopt_preferences(self) -> None:
         preferences = self._preferences = self._painter.preferences
@@ -106,8 +107,8 @@ class Compositor:
         if self._renew or self._screen is None:
             self._renew, last = False, None
             gentle = self._preferences.photosensitive
-            self._screen = Screen(width, height, self._colour_settings(context), gentle, self._screen)
-            self._sprite_layer = SpriteLayer(width, height)
+            self._sprite_layer, settings = SpriteLayer(width, height), self._colour_settings(context)
+            self._screen = Screen(self._sprite_layer.frame, width, settings, gentle, self._screen)
             self._stack = EffectStack(width, height, self._random)
         elif not self._screen.colourizer.repainting:
             self._screen.colourizer.recolour(self._colour_settings(context))

@@ -15,10 +15,11 @@ class Screen:
     """Turns cells into output, for one size, one set of capabilities and one photosensitive mode."""
 
     def __init__(
-        self, width: int, height: int, settings: ColourSettings, gentle: bool, before: "Screen | None" = None
+        self, cells: Cells, width: int, settings: ColourSettings, gentle: bool, before: "Screen | None" = None
     ) -> None:
-        self.width, self.height = width, height
-        self.colourizer = CellColourizer(width, height, settings)
+        """`cells` is the whole screen, flat. Its owner changes it in place."""
+        self.width, height = width, len(cells) // width
+        self.colourizer = CellColourizer(cells, width, settings)
         self._colours = settings.capabilities.colours
         self._indexed = self._colours is Colours.INDEXED
         self._encoder = Encoder(width, height, self._colours)
@@ -43,9 +44,9 @@ class Screen:
             unfinished = self._crossfade.apply({}, CROSSFADE_SECONDS) if self._crossfade else {}
             self._crossfade = Crossfade(list(self._encoder.sent), self._indexed, unfinished)
 
-    def show(self, cells: Cells | None, seconds: float, urgent: bool) -> bytes:
-        """The output for the flat `cells`, which are None if none changed in the `seconds` since."""
-        styled = {} if cells is None else self.colourizer.changes(cells)
+    def show(self, changed: list[int], seconds: float, urgent: bool) -> bytes:
+        """The output for the places that changed in the last `seconds`."""
+        styled = self.colourizer.changes(changed)
         if self.colourizer.repainting:
             styled |= self.colourizer.repaint_rows(seconds)
         if self._crossfade is not None:

@@ -1,6 +1,9 @@
-"""Sprites over the scene. Between the ticks of the effects this is all that a frame does."""
+"""Sprites over the scene. Between the ticks of the effects this is all that a frame does.
 
-from itertools import combinations
+A few cells change in a frame, so they are followed one by one: a NumPy call costs as much as ten of them.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,66 +12,94 @@ from app.frames.picture import Picture
 from app.spectre.animator import SpectreAnimator
 from app.spectre.draw_options import DrawOptions
 from app.spectre.sprite import Sprite
+from app.spectre.sprite_cells import SpriteCells
 
-_STAGE = np.uint64(STAGE)
-_PAPER = np.uint64(PAPER_MASK)
-_VEIL = np.uint64(VEIL_MASK)
-_BACKDROP = _PAPER | _VEIL
+_HIDDEN = -1
+_BACKDROP = PAPER_MASK | VEIL_MASK
+
+
+def _stage_of(sprite: Sprite, picture: Picture) -> Cells:
+    x, y, width, height = sprite.region
+    return picture.cells[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
 
 
 class _PlacedSprite:
     """Where one sprite stands, as far as that is on the screen."""
 
-    def __init__(self, sprite: Sprite, picture: Picture, scene: Cells, frame: Cells) -> None:
+    def __init__(self, sprite: Sprite, picture: Picture) -> None:
         x, y, width, height = sprite.region
-        window = slice(max(y, 0), max(y + height, 0)), slice(max(x, 0), max(x + width, 0))
-        under = picture.cells[window]
-        top, left = max(-y, 0), max(-x, 0)
+        stage = _stage_of(sprite, picture)
+        rows, columns = np.nonzero(stage & np.uint64(STAGE))
+        rows, columns = rows + max(y, 0), columns + max(x, 0)
         self.sprite = sprite
-        self.drawn: Cells | None = None
-        self._seen = slice(top, top + under.shape[0]), slice(left, left + under.shape[1])
-        self._open = (under & _STAGE).astype(bool)
-        self._backdrop = under & _BACKDROP
-        self._bare = not self._backdrop.any()
-        self._scene, self._frame = scene[window], frame[window]
-
-    def wipe(self) -> None:
-        self._frame[...] = self._scene
-
-    def draw(self, cells: Cells) -> None:
-        self.drawn, seen = cells, cells[self._seen]
-        where = np.logical_and(seen, self._open)
-        if not self._bare:
-            # A sprite has a paper of its own only where it glows.
-            seen = seen | np.where(seen & _PAPER, self._backdrop & _VEIL, self._backdrop)
-        np.copyto(self._frame, seen, where=where)
+        self.stage = stage.tobytes()
+        self.open = rows * picture.cells.shape[1] + columns  # the places on the screen that it may draw on
+        targets = np.full((height, width), _HIDDEN)
+        targets[rows - y, columns - x] = self.open
+        self.targets = targets.reshape(-1).data  # for each of its cells, its place on the screen
+        self.source: SpriteCells | None = None
+        self.edition = 0
 
 
 class SpriteLayer:
     def __init__(self, width: int, height: int) -> None:
         self.scene: Cells = np.zeros(width * height, np.uint64)  # flat, for the layers to draw in
-        self.frame: Cells = np.zeros(width * height, np.uint64)  # flat: the scene and the sprites
+        # Flat: the scene and the sprites. No real cell has every bit set, so the first scene all differs.
+        self.frame: Cells = ~self.scene
+        self._last_scene = self.frame.copy()
+        self._scene, self._frame = self.scene.data, self.frame.data
         self._spots: list[_PlacedSprite] = []
-        self._crowded = False
+        self._overlaps: list[tuple[_PlacedSprite, list[int]]] = []  # each one's cells that another shares
 
     def arrange(self, picture: Picture) -> None:
-        scene, frame = self.scene.reshape(picture.cells.shape), self.frame.reshape(picture.cells.shape)
-        self._spots = [
-            _PlacedSprite(sprite, picture, scene, frame) for sprite in picture.sprites if sprite.region
-        ]
-        self._crowded = any(
-            one.region.overlaps(other.region) for one, other in combinations(picture.sprites, 2)
-        )
+        """Place a new picture's sprites. The next call of `draw_sprites` must bring its scene."""
+        sprites = [sprite for sprite in picture.sprites if sprite.region]
+        stages = [(sprite, _stage_of(sprite, picture).tobytes()) for sprite in sprites]
+        if stages == [(spot.sprite, spot.stage) for spot in self._spots]:
+            return
+        for spot in self._spots:
+            self._last_scene[spot.open] = ~np.uint64(0)
+        self._spots = [_PlacedSprite(sprite, picture) for sprite in sprites]
+        claims = np.zeros(len(self.frame) + 1, np.intp)  # the last is that of a hidden cell
+        for spot in self._spots:
+            claims[spot.open] += 1
+        shared = ((spot, np.flatnonzero(claims[spot.targets] > 1).tolist()) for spot in self._spots)
+        self._overlaps = [(spot, places) for spot, places in shared if places]
 
-    def draw_sprites(self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool) -> bool:
-        """Bring `frame` up to date, and say whether it may have changed."""
-        poses = [(spot, animator.cells(spot.sprite, options)) for spot in self._spots]
-        moved = [pose for pose in poses if pose[1] is not pose[0].drawn]
-        if new_scene or (moved and self._crowded):
-            self.frame[:], moved = self.scene, poses
-        else:
-            for spot, _ in moved:
-                spot.wipe()
-        for spot, cells in moved:
-            spot.draw(cells)
-        return new_scene or bool(moved)
+    def draw_sprites(self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool) -> list[int]:
+        """Bring `frame` up to date, and return the places in it that may have changed."""
+        changed: list[int] = []
+        if new_scene:
+            # No effect draws on a stage, so a difference never wipes out a sprite that stays.
+            places = (self.scene != self._last_scene).nonzero()[0]
+            self.frame[places] = self._last_scene[places] = self.scene[places]
+            changed = places.tolist()
+        moved = False
+        for spot in self._spots:
+            source = animator.cells(spot.sprite, options)
+            if source is not spot.source:
+                self._draw(spot, source, range(len(source.flat)), changed)
+            elif source.edition != spot.edition:
+                self._draw(spot, source, source.since(spot.edition), changed)
+            else:
+                continue
+            moved = True
+        for spot, shared in self._overlaps if moved else ():
+            if drawn := spot.source:
+                self._draw(spot, drawn, filter(drawn.flat.__getitem__, shared), changed)
+        return changed
+
+    def _draw(
+        self, spot: _PlacedSprite, source: SpriteCells, places: Iterable[int], changed: list[int]
+    ) -> None:
+        spot.source, spot.edition = source, source.edition
+        cells, targets, scene, frame = source.flat, spot.targets, self._scene, self._frame
+        for place in places:
+            if (target := targets[place]) == _HIDDEN:
+                continue
+            under = scene[target]
+            if cell := cells[place]:
+                # A sprite has a paper of its own only where it glows.
+                cell |= under & (VEIL_MASK if cell & PAPER_MASK else _BACKDROP)
+            frame[target] = cell or under
+            changed.append(target)

@@ -3,9 +3,10 @@
 import math
 from typing import Final
 
+import numpy as np
 from cachetools import FIFOCache
 
-from app.canvas.cells import Cells, Glyphs
+from app.canvas.cells import Glyphs
 from app.spectre import birth_death, heart
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
 from app.spectre.birth_death import LifeProgress
@@ -20,6 +21,7 @@ from app.spectre.layout import SpectreSize, layout_of
 from app.spectre.life_signs import Being, LifeSigns, signs_of
 from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
 from app.spectre.springs import DotSprings
+from app.spectre.sprite_cells import SpriteCells
 from app.spectre.targets import targets
 from golem.coherence import clamp
 from golem.view import GolemKey, GolemView
@@ -50,10 +52,10 @@ class SpectreAnimation:
         self._resting = False
         self._cues = Cues()
         self._drawings = FIFOCache[Shape, SpectreDrawing](MAX_DRAWINGS)
-        self._settled: dict[Shape, Cells] = {}  # what will not change before the next pose
-        self._dressed: set[Shape] = set()
+        self._settled: dict[Shape, SpriteCells] = {}  # what will not change before the next pose
+        self._dressed: dict[Shape, SpectreDrawing] = {}  # in the present pose
         self._seen: set[Shape] = set()  # since the last tidying
-        self._pulses: dict[tuple[int, int, Glyphs], Cells] = {}
+        self._pulses: dict[tuple[int, int, Glyphs], SpriteCells] = {}
 
     def is_due(self, view: GolemView | None, now: float) -> bool:
         # A wall clock that was set back must not hold the creature still until it catches up.
@@ -84,33 +86,33 @@ class SpectreAnimation:
         self._settled.clear()
         self._pulses.clear()
 
-    def cells(self, shape: Shape, springs: DotSprings) -> Cells:
+    def cells(self, shape: Shape, springs: DotSprings) -> SpriteCells:
+        """Draw the next frame of one shape."""
         if (cells := self._settled.get(shape)) is not None:
             return cells
-        drawing = self._drawings.get(shape) or self._new_drawing(shape)
-        small = drawing.layout.size <= SpectreSize.MINI and self.state.life.gathered == 1
-        if shape not in self._dressed:
-            self._dressed.add(shape)
+        if (drawing := self._dressed.get(shape)) is None:
+            drawing = self._dressed[shape] = self._drawings.get(shape) or self._new_drawing(shape)
             drawing.set_pose(self._pose, self._face, self.state, at_once=self._resting)
-        cells = drawing.move(self._anatomy.homes if small else springs.places[self.row])
-        if small or self._resting:
-            self._settled[shape] = cells
-        return cells
+            small = drawing.layout.size <= SpectreSize.MINI and self.state.life.gathered == 1
+            if small or self._resting:
+                numbers = self._anatomy.homes.view(np.float64) if small else springs.numbers[self.row]
+                cells = self._settled[shape] = drawing.move(numbers)
+                return cells
+        return drawing.move(springs.numbers[self.row])
 
-    def pulse(self, width: int, height: int, glyphs: Glyphs) -> Cells:
+    def pulse(self, width: int, height: int, glyphs: Glyphs) -> SpriteCells:
         if (cells := self._pulses.get((width, height, glyphs))) is None:
             cells = self._pulses[width, height, glyphs] = heart.pulse(self.state, width, height, glyphs)
         return cells
 
     def _new_drawing(self, shape: Shape) -> SpectreDrawing:
         ringed, width, height, glyphs = shape
-        self._dressed.discard(shape)
         self._drawings[shape] = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
         return self._drawings[shape]
 
     def _drop_unseen(self, now: float) -> None:
         """Drop drawings that are no longer shown, or one would be kept for every size that it ever had."""
-        self._seen |= self._dressed
+        self._seen.update(self._dressed)
         if abs(now - self._tidied_at) > UNSEEN_SECONDS:
             for shape in self._drawings.keys() - self._seen:
                 del self._drawings[shape]

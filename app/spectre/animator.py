@@ -5,12 +5,12 @@ from typing import Final
 
 import numpy as np
 
-from app.canvas.cells import Cells
 from app.spectre.animation import Shape, SpectreAnimation
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.draw_options import DrawOptions
 from app.spectre.springs import DotSprings
 from app.spectre.sprite import Sprite, SpriteKind
+from app.spectre.sprite_cells import SpriteCells
 from golem.view import GolemKey, GolemView
 
 FORGET_SECONDS: Final = 30.0
@@ -27,7 +27,7 @@ class SpectreAnimator:
         self._free: list[int] = []
         self._bank, self._springs = ChannelBank(0), DotSprings(0)
         self._now: float | None = None
-        self._cells: dict[tuple[int, Shape], Cells] = {}  # of this frame
+        self._cells: dict[tuple[int, Shape], SpriteCells] = {}  # of this frame
         self._channels: dict[GolemKey, Channels] = {}
 
     def __len__(self) -> int:
@@ -60,14 +60,11 @@ class SpectreAnimator:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
         return self._bank.levels.item(self._animation(key, _USUAL).row, HEARTBEAT) / math.tau
 
-    def cells(self, sprite: Sprite, options: DrawOptions) -> Cells:
-        """A sprite's cells: the same object until it changes; never write to it.
-
-        A cell of 0 is transparent. Any other has no marks, and a paper only where the body glows.
-        """
+    def cells(self, sprite: Sprite, options: DrawOptions) -> SpriteCells:
+        """A sprite's cells in this frame. They are shared, and change in place: never write to them."""
         figure, key, (_, _, width, height) = sprite
         if width <= 0 or height <= 0:
-            return np.zeros((max(height, 0), max(width, 0)), np.uint64)
+            return SpriteCells(np.zeros((max(height, 0), max(width, 0)), np.uint64))
         animation = self._animation(key, options)
         animation.used_at = self._now or animation.used_at
         if figure is SpriteKind.PULSE:

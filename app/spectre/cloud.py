@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.canvas import inks
-from app.canvas.cells import INK_SHIFT, PAPER_MASK, Cells, Glyphs
+from app.canvas.cells import INK_SHIFT, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.canvas.inks import Ink
-from app.spectre.anatomy import Anatomy, Numbers, Places
+from app.spectre.anatomy import Anatomy, Numbers
 from app.spectre.draw_state import DrawState
 from app.spectre.emotions import MortalEmotion
 from app.spectre.glyph_fallback import in_tier
@@ -32,32 +32,30 @@ _TONES: Final = np.array([3, 4, 4])
 _TWINKLE: Final = np.resize([0, 1, 0, 0, 1], DOTS)
 # The fringe sits off the middle of its cells, or the cloud would fall into rows.
 _SPECKS: Final = np.resize(np.array([ord(glyph) for glyph in "⠁·⢀⠐⡀⠈⠄"], np.uint64), DOTS)
-_PAPER: Final = np.uint64(PAPER_MASK)
+_NOWHERE: Final = -1
 
 
 class Cloud:
+    """The dots of one drawing. A few move in a second, so each is followed by itself."""
+
     def __init__(self, anatomy: Anatomy, layout: Layout, glyphs: Glyphs) -> None:
         self._anatomy, self._layout, self._glyphs = anatomy, layout, glyphs
-        self._chosen = chosen(layout)
-        self._looks: Cells = np.zeros(0, np.uint64)
-        self._outline = np.zeros(layout.width * layout.height, bool)
-        # These hold the column and the row of each dot in turn, as complex numbers do in memory.
-        self._scale = np.tile((layout.across / ACROSS, layout.down / DOWN), DOTS) * _BODY_SHARE
-        self._centre = np.tile(((layout.x - 0.5) / ACROSS, (layout.y - 1.5) / DOWN), DOTS)
-        self._held: Numbers = np.full(2 * DOTS, np.inf)
-        self._anchors = self._held.copy()  # the middles of the held cells, on the body
-        self._leeway = self._held.copy()  # how far from its anchor each may go; no limit if it never shows
-        self._leeway.reshape(DOTS, 2)[self._chosen] = HOLD / self._scale[:2]
+        self.laid: dict[int, int] = {}  # the glyph and ink at each flat place that a dot holds
+        self._ranks = {dot: rank for rank, dot in enumerate(chosen(layout).tolist())}
+        self._looks: tuple[int, ...] = ()
+        self._places = [_NOWHERE] * len(self._ranks)
+        self._scale = layout.across / ACROSS * _BODY_SHARE, layout.down / DOWN * _BODY_SHARE
+        self._centre = [(layout.x - 0.5) / ACROSS, (layout.y - 1.5) / DOWN]
         self._dropped = 0.0
-        self._places: NDArray[np.intp] | None = None
-        self._shown = self._looks
+        # These hold the column and the row of each dot in turn, as complex numbers do in memory.
+        self._held = [0] * (2 * DOTS)
+        # How far each may go on the body and keep its cell. One that never shows has no limit.
+        self._least, self._most = np.full(2 * DOTS, -np.inf), np.full(2 * DOTS, np.inf)
+        self._least.reshape(DOTS, 2)[chosen(layout)] = np.inf
 
-    def keep_off(self, outline: NDArray[np.bool_]) -> None:
-        """Make dots pass behind these cells, rather than bite holes in the hood."""
-        self._outline, self._places = outline, None
-
-    def set_pose(self, pose: Pose, state: DrawState) -> None:
-        total = len(self._chosen)
+    def set_pose(self, pose: Pose, state: DrawState) -> list[int]:
+        """Take a pose, and return the places that may look different for it."""
+        total = len(self._places)
         looks = _looks(
             self._anatomy,
             self._layout,
@@ -69,34 +67,42 @@ class Cloud:
             lift=2 if state.life.shroud < 1 else int(state.channels.inference_glow > 0.5),
             dread=state.signs.mortality is MortalEmotion.DREAD and not state.grey,
         )
-        if looks is not self._looks:
-            self._looks, self._places = looks, None
         dropped = self._layout.rows_dropped(pose.drop)
-        if abs(dropped - self._dropped) > 0.05:
-            self._centre[1::2] += dropped - self._dropped
-            self._anchors = (self._held - self._centre) / self._scale
+        if abs(fall := dropped - self._dropped) > 0.05:
+            self._centre[1] += fall
+            self._least[1::2] -= fall / self._scale[1]
+            self._most[1::2] -= fall / self._scale[1]
             self._dropped = dropped
+        if looks is self._looks:
+            return []
+        self._looks = looks
+        return self._lay(self._places)
 
-    def follow(self, places: Places) -> bool:
-        """Whether the dots need laying again."""
-        numbers = places.view(np.float64)
-        strayed = np.abs(numbers - self._anchors) > self._leeway
-        if np.count_nonzero(strayed):
-            np.copyto(self._held, np.rint(numbers * self._scale + self._centre), where=strayed)
-            self._anchors = (self._held - self._centre) / self._scale
-            self._places = None
-        return self._places is None
+    def follow(self, numbers: Numbers) -> list[int]:
+        """Follow the dots, whose places come as floats, and return the places left and taken."""
+        strayed = (numbers < self._least).tobytes() + (numbers > self._most).tobytes()
+        moves: list[int] = []
+        at = -1
+        while (at := strayed.find(1, at + 1)) >= 0:
+            index = at % (2 * DOTS)
+            moves += self._hold(index, numbers.item(index))
+        return self._lay(moves) if moves else moves
 
-    def lay(self, cells: Cells) -> None:
-        if self._places is None:
-            held = self._held.reshape(DOTS, 2)[self._chosen[: len(self._looks)]].astype(np.intp)
-            columns, rows = held.T
-            places = rows * self._layout.width + columns
-            # Seen as unsigned, a place left of or above the region is far beyond it.
-            shown = (columns.view(np.uintp) < self._layout.width) & (places.view(np.uintp) < cells.size)
-            shown &= ~self._outline.take(places, mode="clip")
-            self._places, self._shown = places[shown], self._looks[shown]
-        cells.put(self._places, cells.take(self._places) & _PAPER | self._shown)
+    def _hold(self, index: int, number: float) -> tuple[int, int]:
+        """Put a dot in its nearest column or row. Return its place before and after."""
+        dot, axis = divmod(index, 2)
+        scale, centre, layout = self._scale[axis], self._centre[axis], self._layout
+        held = self._held[index] = round(number * scale + centre)
+        self._least[index], self._most[index] = (held - centre - HOLD) / scale, (held - centre + HOLD) / scale
+        column, row, rank = self._held[2 * dot], self._held[2 * dot + 1], self._ranks[dot]
+        inside = 0 <= column < layout.width and 0 <= row < layout.height
+        before, self._places[rank] = self._places[rank], row * layout.width + column if inside else _NOWHERE
+        return before, self._places[rank]
+
+    def _lay(self, moves: list[int]) -> list[int]:
+        self.laid = dict(zip(self._places, self._looks, strict=False))
+        self.laid.pop(_NOWHERE, None)
+        return [place for place in moves if place != _NOWHERE]
 
 
 def chosen(layout: Layout) -> NDArray[np.intp]:
@@ -120,7 +126,7 @@ def _looks(
     fine: bool,
     lift: int,
     dread: bool,
-) -> Cells:
+) -> tuple[int, ...]:
     """The glyph and ink of each dot that shows, innermost first."""
     dots = chosen(layout)[:count]
     bands = np.digitize(anatomy.radii[dots], _BANDS) if not fine else np.full(count, 2)
@@ -133,7 +139,7 @@ def _looks(
     )
     if dread:
         looks[::3] = ord("●") | inks.DREAM_DEEP << INK_SHIFT
-    return in_tier(looks, tier)
+    return tuple(in_tier(looks, tier).tolist())
 
 
 def _crowding(layout: Layout) -> int:

@@ -1,18 +1,18 @@
 """One creature at one size: its layers put together."""
 
 import math
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ALL_BITS, INK_MASK, INK_SHIFT, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.spectre import heart
-from app.spectre.anatomy import Anatomy, Numbers, Places
+from app.spectre.anatomy import Anatomy, Numbers
 from app.spectre.aura import draw_aura, draw_sparks
 from app.spectre.cloud import Cloud
 from app.spectre.cues import Cue
@@ -23,34 +23,32 @@ from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose
 from app.spectre.ring import Ring, draw_ring, oracle_intensity, ring_of
 from app.spectre.shroud import TONES, draw_shroud, outline_of, tones_of
+from app.spectre.sprite_cells import SpriteCells
 
 # The shroud and the aura drift by a dot or two a second. So they are worked out a few times a second, and
 # the cells that differ are let through a few at a time, which is how they would have changed frame by frame.
 DRIFT_SECONDS: Final = 0.19
 DRIFT_FRAMES: Final = 12
 
-_PAPER: Final = np.uint64(PAPER_MASK)
-_NONE: Final = np.zeros(0, np.intp)
-
 
 class SpectreDrawing:
-    """One Spectre at one size. `set_pose` takes each new pose; `move` follows the dots every frame.
-
-    A cell of 0 is transparent. `cells` is the same object until it differs.
-    """
+    """One Spectre at one size. `set_pose` takes each new pose; `move` follows the dots every frame."""
 
     def __init__(self, anatomy: Anatomy, layout: Layout, glyphs: Glyphs) -> None:
         self.anatomy, self.layout, self.glyphs = anatomy, layout, glyphs
-        self.cells: Cells = np.zeros((layout.height, layout.width), np.uint64)
+        self.shown = SpriteCells(np.zeros((layout.height, layout.width), np.uint64))
         self._cloud = Cloud(anatomy, layout, glyphs)
-        self._body = self._next_body = self.cells.copy()
+        # The layers are flat. From the bottom: the body or its flash, the dots, the features.
+        self._body: Cells = np.zeros(layout.height * layout.width, np.uint64)
+        self._next_body = self._body.copy()
+        self._flash: Cells | None = None
+        self._outline = bytes(len(self._body))  # dots pass behind it, rather than bite holes in the hood
+        self._features: Mapping[int, int] = {}
         self._body_clock = -math.inf
         self._body_look: object = None
-        self._waiting: NDArray[np.intp] = _NONE  # cells of the next body that have not been let through
+        self._waiting: list[int] = []  # cells of the next body that have not been let through
         self._instalment = 0
-        self._features = _features(layout, glyphs, Face(), 0, None, None)
-        self._flash: Cells | None = None
-        self._changed = True
+        self._touched: list[int] = []  # places where a layer has changed since the last move
 
     def set_pose(self, pose: Pose, face: Face, state: DrawState, at_once: bool = False) -> None:
         layout = self.layout
@@ -65,45 +63,66 @@ class SpectreDrawing:
         drifted = layout.size > SpectreSize.MINI and state.clock - self._body_clock > DRIFT_SECONDS
         if layout.size > SpectreSize.EYES and (at_once or drifted):
             self._body_clock, self._body_look = state.clock, look
-            self._drift_to(self._body_of(pose, state), at_once)
+            self._drift_to(self._body_of(pose, state).reshape(-1), at_once)
         flash = self._flash_of(pose, state)
-        self._changed |= features is not self._features or flash is not self._flash
+        if flash is not None or self._flash is not None:
+            self._touched += range(len(self._body))
+        if features is not self._features:
+            self._touched += dict(features.items() ^ self._features.items())
         self._features, self._flash = features, flash
-        self._cloud.set_pose(pose, state)
+        self._touched += self._cloud.set_pose(pose, state)
 
-    def move(self, places: Places) -> Cells:
-        changed = self._cloud.follow(places) or self._changed
-        if len(self._waiting):
-            due, self._waiting = self._waiting[: self._instalment], self._waiting[self._instalment :]
-            self._body.put(due, self._next_body.take(due))
-        elif not changed:
-            return self.cells
-        self._changed = False
-        cells = (self._body if self._flash is None else self._flash).copy()
-        self._cloud.lay(cells)
-        places_taken, features = self._features
-        cells.put(places_taken, cells.take(places_taken) & _PAPER | features)
-        if cells.tobytes() != self.cells.tobytes():
-            self.cells = cells
-        return self.cells
+    def move(self, numbers: Numbers) -> SpriteCells:
+        """Draw the next frame. `numbers` is a view of the dots' places as floats."""
+        touched = self._cloud.follow(numbers)
+        if self._waiting:
+            body, next_body = self._body.data, self._next_body.data
+            for place in self._waiting[: self._instalment]:
+                body[place] = next_body[place]
+                touched.append(place)
+            del self._waiting[: self._instalment]
+        if self._touched:
+            touched += self._touched
+            self._touched = []
+        if touched:
+            self._compose(touched)
+        return self.shown
+
+    def _compose(self, places: list[int]) -> None:
+        body = (self._body if self._flash is None else self._flash).data
+        cells, features, dots, outline = self.shown.flat, self._features, self._cloud.laid, self._outline
+        changed = []
+        for place in places:
+            cell = body[place]
+            if over := features.get(place) or (not outline[place] and dots.get(place)):
+                cell = cell & PAPER_MASK | over
+            if cell != cells[place]:
+                cells[place] = cell
+                changed.append(place)
+        self.shown.note(changed)
 
     def _body_of(self, pose: Pose, state: DrawState) -> Cells:
         if self.glyphs is Glyphs.BLOCKS:
             # Solid blocks would outshine the face.
             pose = pose._replace(light=pose.light * 0.625)
         shroud = draw_shroud(self.anatomy, self.layout, pose, state.life.shroud)
-        self._cloud.keep_off(outline_of(shroud))
+        outline, before = outline_of(shroud).tobytes(), self._outline
+        self._outline = outline
+        self._touched += [place for place in self._cloud.laid if outline[place] != before[place]]
         body = in_tier(shroud, self.glyphs, solid=True)
         if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, state)) is not None:
             return np.where(body, body, in_tier(aura, self.glyphs))
         return body
 
     def _drift_to(self, body: Cells, at_once: bool) -> None:
-        self._changed = self._changed or at_once or len(self._waiting) > 0
-        self._body, self._next_body = body if at_once else self._next_body, body
-        differing = np.flatnonzero(self._body != body)
+        # Whatever is still waiting of the last body goes through now.
+        start = body if at_once else self._next_body
+        self._touched += (self._body != body).nonzero()[0].tolist() if at_once else self._waiting
+        self._body, self._next_body = start, body
+        differing: list[int] = (start != body).nonzero()[0].tolist()
         # A change of colour costs more bytes than a cell, so cells of one colour go together.
-        self._waiting = differing[np.argsort(body.take(differing) >> np.uint64(INK_SHIFT), kind="stable")]
+        cells = body.data
+        self._waiting = sorted(differing, key=lambda place: cells[place] >> INK_SHIFT)
         self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
     def _flash_of(self, pose: Pose, state: DrawState) -> Cells | None:
@@ -121,19 +140,16 @@ class SpectreDrawing:
             paper = inks.fade(inks.ROSE_DEEP, 1 - light)
             lit = tones_of(pose.stops, pose.light)[TONES] | np.uint64(paper << PAPER_SHIFT)
             cells[wave] = cells[wave] & np.uint64(ALL_BITS ^ INK_MASK ^ PAPER_MASK) | lit
-        return cells if sparks is None else np.where(sparks, in_tier(sparks, self.glyphs), cells)
-
-
-class _Features(NamedTuple):
-    places: NDArray[np.intp]
-    cells: Cells
+        return (
+            cells if sparks is None else np.where(sparks.ravel(), in_tier(sparks, self.glyphs).ravel(), cells)
+        )
 
 
 @lru_cache(maxsize=512)
 def _features(
     layout: Layout, glyphs: Glyphs, face: Face, row: int, ring: Ring | None, mark: Span | None
-) -> _Features:
-    """What lies over the body and the dots: the ring, the heartbeat and the face."""
+) -> Mapping[int, int]:
+    """What lies over the body and the dots: the ring, the heartbeat and the face, by flat place."""
     cells = draw_face(face, layout, row, glyphs)
     cells = np.where(cells, cells, draw_ring(ring, layout)) if ring else cells.copy()
     if mark:
@@ -141,7 +157,7 @@ def _features(
         line = min(int((layout.y + 1.42 * layout.down) / DOWN), lowest)
         Canvas(cells).spans(layout.column - len(mark.text) // 2, line, [mark])
     flat = in_tier(cells, glyphs).ravel()
-    return _Features(np.flatnonzero(flat), flat[flat != 0])
+    return dict(zip(np.flatnonzero(flat).tolist(), flat[flat != 0].tolist(), strict=True))
 
 
 def ripple(state: DrawState) -> tuple[float, float] | None:
@@ -160,4 +176,4 @@ def _radii(layout: Layout) -> Numbers:
     rows, columns = np.mgrid[: layout.height, : layout.width]
     across, down = columns * ACROSS + 0.5 - layout.x, rows * DOWN + 1.5 - layout.y
     radii: Numbers = np.hypot(across / layout.across, down / layout.down)
-    return radii
+    return radii.ravel()

@@ -8,13 +8,14 @@ import numpy as np
 
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span
-from app.canvas.cells import Cells, Glyphs
+from app.canvas.cells import Glyphs
 from app.canvas.inks import Ink
 from app.spectre.cues import Cue
 from app.spectre.draw_state import DrawState
 from app.spectre.glyph_fallback import in_tier
 from app.spectre.life_signs import Being
 from app.spectre.noise import luck, now_and_then
+from app.spectre.sprite_cells import SpriteCells
 from golem.coherence import clamp
 from golem.values import Phase
 
@@ -82,7 +83,7 @@ def mark_of(state: DrawState, reach: int) -> Span | None:
     return Span("∿" * (1 + 2 * round(reach * min(beat, 1))), _ink(state, beat))
 
 
-def pulse(state: DrawState, width: int, height: int, glyphs: Glyphs) -> Cells:
+def pulse(state: DrawState, width: int, height: int, glyphs: Glyphs) -> SpriteCells:
     """One row: a beat that crosses a monitor once in each cycle. The same object for the same picture."""
     signs = state.signs
     if state.still:
@@ -98,10 +99,10 @@ def pulse(state: DrawState, width: int, height: int, glyphs: Glyphs) -> Cells:
 
 
 @lru_cache(maxsize=512)
-def _row(trace: Span, width: int, height: int, glyphs: Glyphs) -> Cells:
+def _row(trace: Span, width: int, height: int, glyphs: Glyphs) -> SpriteCells:
     canvas = Canvas(np.zeros((height, width), np.uint64))
     canvas.line(0, trace)
-    return in_tier(canvas.cells, glyphs)
+    return SpriteCells(in_tier(canvas.cells, glyphs))
 
 
 def _skips(state: DrawState) -> bool:

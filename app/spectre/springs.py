@@ -19,6 +19,7 @@ class DotSprings:
 
     def __init__(self, rows: int) -> None:
         self.places: Places = np.zeros((rows, DOTS), complex)
+        self.numbers = list(self.places.view(np.float64))  # each row of places, as floats
         self.aims: Places = np.zeros_like(self.places)
         self.velocities: Places = np.zeros_like(self.places)
         self.stiffness = np.zeros((rows, 1))
@@ -33,6 +34,7 @@ class DotSprings:
         self.places, self.aims, self.velocities = (
             np.pad(each, more) for each in (self.places, self.aims, self.velocities)
         )
+        self.numbers = list(self.places.view(np.float64))
         self.stiffness, self.kick_chance, self.kick = (
             np.pad(each, more) for each in (self.stiffness, self.kick_chance, self.kick)
         )

@@ -101,14 +101,15 @@ class Overview(Widget):
                 picture, self._effects, age, age, channels, self._beat, view.state, True, crisis
             )
             lighting = ColourSettings(Capabilities(), self._drift.follow(moment), 0)
-            self._colourizer = self._colourizer or CellColourizer(self._width, len(picture.cells), lighting)
+            self._colourizer = self._colourizer or CellColourizer(
+                self._sprite_layer.frame, self._width, lighting
+            )
             self._colourizer.recolour(lighting)
             self._stack.draw(self._sprite_layer.scene, moment)
         self._picture = picture
-        if self._colourizer and self._sprite_layer.draw_sprites(animator, DrawOptions(), ticked or repainted):
-            self._show(
-                self._colourizer.changes(self._sprite_layer.frame) | self._colourizer.repaint_rows(1), ticked
-            )
+        changed = self._sprite_layer.draw_sprites(animator, DrawOptions(), ticked or repainted)
+        if self._colourizer and (changed or ticked):
+            self._show(self._colourizer.changes(changed) | self._colourizer.repaint_rows(1), ticked)
         if ticked:
             self._effects_due = now + EFFECT_SECONDS - 0.005
 

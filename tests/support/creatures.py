@@ -1,5 +1,6 @@
 """Views of Golems in chosen states, and an animator run frame by frame."""
 
+import numpy as np
 from textual.geometry import Region
 
 from app.canvas.cells import GLYPH_MASK, INK_SHIFT
@@ -48,13 +49,17 @@ class SpriteRun:
     def __init__(self, first, width=34, height=15, figure=SpriteKind.RINGED_SPECTRE, options=USUAL):
         self.animator, self.now, self.view, self.options = SpectreAnimator(), START, first, options
         self.sprite = Sprite(figure, KEY, Region(0, 0, width, height))
+        self.cells = None
         self.frame(0)
 
     def frame(self, seconds=1 / 60):
+        """A copy of the next frame's cells: the same object, if none has changed."""
         self.now += seconds
         self.animator.watch(KEY, self.view, self.now)
         self.animator.step(self.now)
-        self.cells = self.animator.cells(self.sprite, self.options)
+        self.shared = self.animator.cells(self.sprite, self.options)
+        if not np.array_equal(self.shared.cells, self.cells):
+            self.cells = self.shared.cells.copy()
         return self.cells
 
     def run(self, seconds, then=None, rate=60):

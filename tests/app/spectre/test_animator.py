@@ -27,30 +27,31 @@ def test_it_moves_in_most_frames_but_only_a_few_cells_in_each():
     pairs = list(pairwise(SpriteRun(view("joy", **PREDICTING)).run(10)))
     changes = np.array([(a != b).sum() for a, b in pairs])
     assert changes.mean() < 5 and (changes > 0).mean() > 0.7
-    assert [a is b for a, b in pairs] == (changes == 0).tolist()
 
 
-def test_cells_once_given_out_are_never_written_to():
+@pytest.mark.parametrize("every", [1, 7, 900])
+def test_a_viewer_at_any_pace_learns_of_every_cell_that_changed(every):
     show = SpriteRun(view("anger", **PREDICTING))
-    given = [(cells := show.frame(), cells.copy()) for _ in range(60)]
-    assert all((cells == copy).all() for cells, copy in given)
+    for mood in ["fear", "joy", "sadness"] * min(60 // every + 1, 20):
+        before, edition = show.cells, show.shared.edition
+        show.run(every / 60, view(mood, **PREDICTING))
+        assert set(np.flatnonzero(before != show.cells)) <= set(show.shared.since(edition))
 
 
 def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
     layout, moment = layout_of(22, 12, False), moment_of(None, None)
     cloud, centre = Cloud(anatomy_of(1), layout, Glyphs.BRAILLE), np.zeros(80, complex)
     cloud.set_pose(pose_of(moment), moment)
-    cloud.follow(centre)
-    cloud.lay(np.zeros((12, 22), np.uint64))
+    cloud.follow(centre.view(float))
     column = 2 / (0.86 * layout.across)
-    assert not cloud.follow(centre + 0.95 * column)
-    assert cloud.follow(centre + 1.05 * column)
+    assert not cloud.follow((centre + 0.95 * column).view(float))
+    assert cloud.follow((centre + 1.05 * column).view(float))
 
 
 def test_viewers_of_one_golem_share_its_cells():
     show = SpriteRun(view())
     show.run(0.5)
-    assert show.animator.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.cells
+    assert show.animator.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.shared
     assert len(show.animator) == 1
 
 
