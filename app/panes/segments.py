@@ -1,6 +1,6 @@
 """A bar is made of segments. When it is short of room, those that matter least shrink or go."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.canvas.canvas import Canvas, Span, spans_width
@@ -54,3 +54,14 @@ def draw_segments(
         if segment.click is not None:
             scene.hotspot(place, segment.click)
     return canvas.part(left, 0, edge - gap - left)
+
+
+def flowed(items: Iterable[Sequence[Span]], width: int, gap: int = 3) -> list[list[Span]]:
+    """Sets items side by side, in as many rows as it takes to cut none in two."""
+    rows: list[list[Span]] = []
+    for item in items:
+        if rows and spans_width(rows[-1]) + gap + spans_width(item) <= width:
+            rows[-1] += [Span(" " * gap), *item]
+        else:
+            rows.append([*item])
+    return rows

@@ -9,6 +9,7 @@ from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, spans_width
 from app.panes.pane import KeyBinding, Modal, ModalKind, Pane, Scene
+from app.panes.segments import flowed
 from app.widgets.chart import Chart, ChartLine
 
 DATE_WIDTH = 24
@@ -40,15 +41,18 @@ class Timeline(Pane):
             chart.draw(canvas, scene)
             return
         at = stops[index]
-        replace(chart, cursor=at).draw(canvas.part(0, 1), scene)
         readings = [
-            Span(f"   {line.name} {chart.y_text(value)}".replace("    ", "   "), line.ink)
+            [Span(f"{line.name} {chart.y_text(value)}".lstrip(), line.ink)]
             for line in chart.lines
             if (value := _reading(line, at)) is not None
         ]
-        roomy = spans_width(readings) + DATE_WIDTH <= canvas.width
+        roomy = sum(spans_width(reading) + 3 for reading in readings) + DATE_WIDTH <= canvas.width
         place = chart.x_text(at) if chart.x_text else scene.date(at) if roomy else scene.time(at)
-        canvas.line(0, Span(place, inks.BRIGHT), *(readings or [Span("   no data", inks.WARNING)]))
+        items = [[Span(place, inks.BRIGHT)], *(readings or [[Span("no data", inks.WARNING)]])]
+        rows = flowed(items, canvas.width)
+        for y, row in enumerate(rows):
+            canvas.line(y, *row)
+        replace(chart, cursor=at).draw(canvas.part(0, len(rows)), scene)
 
     def _move(self, steps: int, scene: Scene) -> None:
         stops, index = self._stops(self._chart(scene))

@@ -30,6 +30,11 @@ _STATEMENTS: Final = {
         ".!",
     )
 }
+_ANNOUNCEMENTS: Final = {
+    Trading.HALTED: "it has halted",
+    Trading.ACTIVE: "it has resumed",
+    Trading.STOPPED: "its loop has stopped",
+}
 _LONGEST_STATEMENT: Final = max(map(len, _STATEMENTS))
 _STATES: Final = {one.value: one for one in (Trading.ACTIVE, Trading.HALTED, Trading.STOPPED)}
 
@@ -112,7 +117,7 @@ def read_notice(event: Event) -> notices.Notice | None:
 
 def from_notice(notice: notices.Notice, at: float, now: float) -> Proof | None:
     def announced(trading: Trading, named: str | None, reason: str = "") -> TradingShown:
-        evidence = f"it sent {notice.tag}" + (f": {reason}" if reason else "")
+        evidence = f"it said that {_ANNOUNCEMENTS[trading]}" + (f": {reason}" if reason else "")
         return TradingShown(
             at=at, heard_at=now, evidence=evidence, wire_id=named, trading=trading, announced=True
         )
@@ -138,9 +143,9 @@ def from_reason(event: Event, at: float, now: float) -> TradingShown | None:
     """Reads a skipped tick or a blocked permit, which a Golem without the extension has too."""
     match event:
         case HeartbeatSuppressed(reason=str(reason)) if fold(reason) in HALT_CODES:
-            evidence = f"it skipped a tick: {reason}"
+            evidence = f"it skipped a tick: {fold(reason).replace('_', ' ')}"
         case PermitBlocked(block_reason=str(reason)) if fold(reason) in HALT_CODES:
-            evidence = f"it blocked a permit: {reason}"
+            evidence = f"it blocked a permit: {fold(reason).replace('_', ' ')}"
         case _:
             return None
     return TradingShown(at=at, heard_at=now, evidence=evidence, trading=Trading.HALTED, needs_order=True)

@@ -87,7 +87,7 @@ class EntryList(Table[Item]):
                 if len(question.golems) > 1
                 else []
             ),
-            Column("what", 14, lambda item, _: _what(item[1]), grow=1),
+            Column("what", 18, lambda item, _: _what(item[1]), grow=1),
             *(() if question.payments else map(of_trade, ("price", "value", "fee"))),
             Column("amount" if question.payments else "result", 12, figure, align="right"),
             Column("why", 11, lambda item, _: _why(item[1]), grow=3, spare=1),

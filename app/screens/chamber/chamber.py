@@ -16,7 +16,7 @@ from app.screens.chamber.hypnagogia import HypnagogiaView
 from app.screens.chamber.incubation import MAX_TOPIC_CHARS, incubate
 from app.screens.chamber.integration import IntegrationView
 from app.screens.chamber.nrem import NremView
-from app.screens.chamber.phase_view import PhaseContext, PhaseView
+from app.screens.chamber.phase_view import MARGIN, PhaseContext, PhaseView
 from app.screens.chamber.rem import RemView
 from app.screens.chamber.source import DreamSource, FoundDream, phase_now
 from golem.dreaming import INTEGRATION, NREM, ONSET, PHASES, REM, RETURN
@@ -117,7 +117,7 @@ class Chamber(Pane):
         if self._drawn_at is not None:
             scene.every(1 / STEPS_PER_SECOND)
         canvas.clear(inks.VOID, 0)
-        margins = canvas.inset(1)
+        margins = canvas.inset(MARGIN)
         draw_heading(margins, context, self.phase, scene)
         if canvas.height >= 8:
             foot = self._view.draw(canvas.part(0, 2, None, canvas.height - 4), context, scene)

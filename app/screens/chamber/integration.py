@@ -14,7 +14,7 @@ from app.canvas.dots import Dots
 from app.panes.pane import Scene
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, shaded, toward
 from app.screens.chamber.crystals import SINK_SECONDS, VERDICT_INKS, crystal_card, strokes_for
-from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, if_room, note
 from app.screens.chamber.soft_focus import card, said, written
 from app.widgets.memo import Memo
 from golem.extension.dreams import Crystal, Dream
@@ -75,10 +75,10 @@ class IntegrationView(PhaseView):
             canvas.paste(slot.x, slot.y, crystal_card(crystal, slot.size, context, age).cells)
         light = 0.6 - 0.6 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, light))
-        return _foot(judged, context)
+        return _foot(judged, context, canvas.width)
 
 
-def _foot(judged: Sequence[Crystal], context: PhaseContext) -> Foot:
+def _foot(judged: Sequence[Crystal], context: PhaseContext, width: int) -> Foot:
     tally: list[Span] = []
     for verdict, ink in VERDICT_INKS.items():
         if not (context.retold and verdict == "discarded"):
@@ -86,8 +86,10 @@ def _foot(judged: Sequence[Crystal], context: PhaseContext) -> Foot:
                 Span(f"{sum(one.verdict == verdict for one in judged)} ", ink, BOLD),
                 note(f"{verdict}   "),
             ]
-    legend = "The surer it is, the faster it writes. What it keeps grows the crystal."
-    return tally, [note("This Golem doesn't report what it discards." if context.retold else legend)]
+    if context.retold:
+        return tally, [note("This Golem doesn't report what it discards.")]
+    pace, growth = note("The surer it is, the faster it writes."), note(" What it keeps grows the crystal.")
+    return tally, if_room([pace], width, [growth])
 
 
 def _lattice(canvas: Canvas, seconds: float, gold: float) -> Cells:

@@ -16,7 +16,7 @@ from app.canvas.inks import Ink
 from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, crossings, dotted, glow, grain, plane_of, toward
-from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, if_room, note
 from app.screens.chamber.soft_focus import let_ash_fall, said, turn_to, written
 from app.screens.chamber.vignettes import MUTATED, card_style_of, frame_of, large_card, small_card
 from golem.extension.dreams import Dream, Vignette
@@ -121,7 +121,7 @@ class NremView(PhaseView):
         self._draw_centre(canvas, centre, current, context)
         light = 0.6 - 0.42 * plane_of(canvas.width, canvas.height).cell_radius
         glow(canvas, toward(inks.VOID, inks.DREAM_DEEP, np.round(light * 8) / 8))
-        return _foot(current, ranked, context)
+        return _foot(current, ranked, context, canvas.width)
 
     def _draw_centre(self, canvas: Canvas, centre: Region, current: Vignette, context: PhaseContext) -> None:
         age, before = context.seconds - self._since, None if context.still else self._before
@@ -151,17 +151,13 @@ class NremView(PhaseView):
         return Element(current.title, {value.name: value.original for value in current.values})
 
 
-def _foot(current: Vignette, ranked: Sequence[Vignette], context: PhaseContext) -> Foot:
+def _foot(current: Vignette, ranked: Sequence[Vignette], context: PhaseContext, width: int) -> Foot:
     place = said(f"memory {ranked.index(current) + 1} of {len(ranked)}", inks.DREAM_BRIGHT)
     why = said(current.feeling.trigger if current.feeling else "", inks.BRIGHT, ITALIC)
     if context.retold:
         return [why], [place, note("  ·  this Golem doesn't report its mutations")]
-    legend = [
-        note("  ·  "),
-        Span("~", MUTATED),
-        note(" mutated  ·  nearer the centre, it mattered more"),
-    ]
-    return [why], [place, *legend]
+    mutated = [note("  ·  "), Span("~", MUTATED), note(" mutated")]
+    return [why], if_room([place], width, mutated, [note("  ·  nearer the centre, it mattered more")])
 
 
 def _bands(canvas: Canvas, seconds: float) -> Cells:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final
 
-from app.canvas.canvas import Canvas, Span
+from app.canvas.canvas import Canvas, Span, spans_width
 from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber.soft_focus import QUIET, said
 from golem.extension.dreams import Dream
+
+MARGIN: Final = 1
 
 Foot = Sequence[Sequence[Span]]
 
@@ -47,3 +50,13 @@ def draw_nothing_yet(canvas: Canvas, context: PhaseContext, what: str) -> None:
 
 def note(text: str) -> Span:
     return Span(text, QUIET)
+
+
+def if_room(line: Sequence[Span], width: int, *extras: Sequence[Span]) -> list[Span]:
+    """A line of the foot, and after it as many of the extras as fit whole."""
+    spans = [*line]
+    for extra in extras:
+        if spans_width([*spans, *extra]) > width - 2 * MARGIN:
+            break
+        spans += extra
+    return spans

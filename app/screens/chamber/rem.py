@@ -13,7 +13,7 @@ from app.canvas.dots import Dots
 from app.panes.pane import Element, KeyBinding, Scene
 from app.screens.chamber import details
 from app.screens.chamber.backdrop import Backdrop, glow
-from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, note
+from app.screens.chamber.phase_view import Foot, PhaseContext, PhaseView, draw_nothing_yet, if_room, note
 from app.screens.chamber.soft_focus import lay_over, let_ash_fall, said
 from app.screens.chamber.strangeness import BAND_INKS, adrift, imagined_card, real_card
 from app.screens.chamber.tree import Band, Forest, TreeWalk
@@ -100,7 +100,7 @@ class RemView(PhaseView):
             if self._growth(node, context) >= 1 and regions[node].overlaps(canvas.region.reset_offset):
                 self._draw_imagined(canvas, forest.nodes[node], regions[node], node == chosen, context)
         glow(canvas, ripples.papers)
-        return self._foot(forest, chosen)
+        return self._foot(forest, chosen, canvas.width)
 
     def _growth(self, node: str, context: PhaseContext) -> float:
         born = self._born.setdefault(node, context.seconds)
@@ -160,10 +160,11 @@ class RemView(PhaseView):
         ours = "" if branch.distance is not None else ", measured by Bardo"
         return f"{_STRANGENESS[Band.of(distance)]} (distance {distance:.2f}{ours})"
 
-    def _foot(self, forest: Forest, chosen: str) -> Foot:
+    def _foot(self, forest: Forest, chosen: str, width: int) -> Foot:
         """The chosen node in clear words, however strange it looks above."""
         branch, roots = forest.nodes[chosen], forest.imagined[None]
-        told = [said(self._walk.text(branch)), said(f"  {branch.outcome}", inks.DREAM_BRIGHT, ITALIC)]
+        outcome = said(f"  {branch.outcome}", inks.DREAM_BRIGHT, ITALIC)
+        told = if_room([said(self._walk.text(branch))], width, [outcome])
         place = note(f"decision {roots.index(forest.roots[chosen]) + 1} of {len(roots)}  ·  ")
         if branch.real:
             return told, [place, said("real"), note("  ·  solid happened, dashed did not")]

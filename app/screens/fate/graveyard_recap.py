@@ -9,6 +9,7 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.panes.pane import KeyBinding, Modal, Scene, Unavailable, whole
+from app.panes.segments import flowed
 from app.panes.sheets import BLANK, Block, Fact, Heading, Prose, Sheet, SheetPicture, sheet_tabs
 from app.panes.specs import CommandError
 from app.screens.fate import succession
@@ -105,12 +106,14 @@ def _draw_phases(grave: Grave, canvas: Canvas, _: Scene) -> None:
     parts = [(each, phase_ink(each.name)) for each in grave.life.phase_durations]
     total = sum(each.count for each, _ in parts) or 1
     stacked_bar(canvas.part(height=1), [(each.count, ink) for each, ink in parts], "▆")
-    canvas.line(1, *(Span(f"{each.name.lower()} {each.count / total:.0%}  ", ink) for each, ink in parts))
+    shares = ([Span(f"{each.name.lower()} {each.count / total:.0%}", ink)] for each, ink in parts)
+    for y, row in enumerate(flowed(shares, canvas.width, 2), 1):
+        canvas.line(y, *row)
 
 
 def _timeline(grave: Grave, scene: Scene) -> Iterator[Block]:
     if grave.life.phase_durations:
-        yield SheetPicture(3, partial(_draw_phases, grave))
+        yield SheetPicture(4, partial(_draw_phases, grave))
     biography = grave.biography(scene)
     moments = [(each.at, each.text) for each in biography.timeline] if biography else []
     if not moments and grave.own:

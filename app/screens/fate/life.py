@@ -176,7 +176,7 @@ def inheritance(story: Biography, scene: Scene) -> Iterator[Block]:
 def strategy(story: Biography, scene: Scene) -> Iterator[Block]:
     if not (story.strategy or story.settings or story.life.archetype):
         raise scene.unreported(f"the strategy of {name_of(story.life)}")
-    yield Heading(story.life.archetype or "Strategy")
+    yield Heading(words.word(story.life.archetype or "Strategy"))
     yield Prose(story.strategy, inks.BRIGHT)
     if story.settings:
         yield Heading("Settings")

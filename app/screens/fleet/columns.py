@@ -1,6 +1,7 @@
 """A Golem's row in the table, and what stands after its name."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Final, NamedTuple
 
 from app import words
@@ -45,21 +46,22 @@ def _figure(row: FleetRow, text: str | None, ink: Ink = inks.BRIGHT) -> Span:
     return Span(text, ink if row.member.reporting and not row.member.stake.old else inks.ASH)
 
 
-def _nav(row: FleetRow, _: Scene) -> Span:
+def _nav(widest: float, row: FleetRow, _: Scene) -> Span:
     worth = row.member.worth
     if worth is None:
         return _figure(row, None)
-    room = DOLLARS_WIDTH if worth.unit == USDC else NAV_WIDTH
-    return _figure(row, amount(worth.amount, worth.unit, room=room))
+    room, beside = (DOLLARS_WIDTH, widest) if worth.unit == USDC else (NAV_WIDTH, 0.0)
+    return _figure(row, amount(worth.amount, worth.unit, room=room, beside=beside))
 
 
-def _day(row: FleetRow, _: Scene) -> Span:
+def _day(widest: float, row: FleetRow, _: Scene) -> Span:
     gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
     if gain is None and is_agent(row.member.view.state):
         return Span("")
     if gain is not None and worth and worth.unit != USDC:
         return _figure(row, format_amount(gain, None, signed=True), gain_ink(gain))
-    return _figure(row, None if gain is None else amount(gain, signed=True, room=8), gain_ink(gain))
+    text = None if gain is None else amount(gain, signed=True, room=DOLLARS_WIDTH, beside=widest)
+    return _figure(row, text, gain_ink(gain))
 
 
 def _open_profit(row: FleetRow, _: Scene) -> Span:
@@ -123,14 +125,17 @@ def figures(
     mortal = not all(map(is_agent, states))
     daily = mortal or any(state.performance.pnl_24h is not None for state in states)
     dollars = all(member.worth is None or member.worth.unit == USDC for member in members)
+    counted = [(one.worth, one.view.state) for one in members if one.worth and one.worth.unit == USDC]
+    richest = max((float(worth.amount) for worth, _ in counted), key=abs, default=0.0)
+    wildest = max((state.performance.pnl_24h or 0.0 for _, state in counted), key=abs, default=0.0)
     link_width = max([7, *(len(link_of(one).text) for one in members if width >= WHOLE_LINK_FROM)])
     columns: tuple[tuple[bool, Column[FleetRow]], ...] = (
         (True, Column("link", link_width, lambda row, _: link_of(row.member))),
         (True, Column("phase" if mortal else "holds", 9, lambda row, _: phase_of(row.member), spare=2)),
         (mortal, Column("", 6, draw=_draw_vitality, spare=6)),
-        (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, _nav, align="right")),
+        (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, partial(_nav, richest), align="right")),
         (not mortal, Column("open P&L", 11, _open_profit, align="right", spare=3)),
-        (daily, Column("24h", 8, _day, align="right", spare=4)),
+        (daily, Column("24h", DOLLARS_WIDTH, partial(_day, wildest), align="right", spare=4)),
         (mortal, Column("runway", 6, _runway, align="right", spare=3)),
         *([(True, breaker)] if breaker else []),
         (True, Column("alert", 5, _alerts, align="right", spare=1)),

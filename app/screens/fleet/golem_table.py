@@ -73,8 +73,7 @@ class GolemTable(Table[FleetRow]):
         needed = sum(column.width + COLUMN_GAP for column in rest if not column.spare)
         name = max(min(16 if tagged else 12, width - needed), 6)
         columns = (Column("  golem", name, draw=self._draw_name, grow=1), *rest)
-        if [(one.title, one.width) for one in columns] != [(one.title, one.width) for one in self.columns]:
-            self.columns, self._fitted = columns, (-1, ())
+        self.columns, self._fitted = columns, (-1, ())
 
     def _breaker(self, row: FleetRow, _: Scene) -> Span:
         nearest = self._nearest.get(row.key)

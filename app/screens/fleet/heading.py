@@ -20,7 +20,7 @@ FACE_WIDTH: Final = 9
 MAX_FACES: Final = 12
 MAX_OTHER_TOTALS: Final = 3
 WORDS_WIDTH: Final = 42  # the least that the three lines beside the large figure need
-EXTREMES_WIDTH: Final = 33
+EXTREMES_WIDTH: Final = 34
 _DOT: Final = Span(" · ", inks.DIM)
 
 
@@ -92,8 +92,11 @@ def _draw_extremes(canvas: Canvas, members: Sequence[FleetEntry]) -> None:
     runways = [(hours, name) for name, state, _ in live if (hours := state.runway_hours) is not None]
     rows = []
     if len(gains) > 1:
+        wildest = max((gain for gain, _ in gains), key=abs)
         for title, (gain, name) in (("best 24h", max(gains)), ("worst 24h", min(gains))):
-            rows.append((title, name, Span(amount(gain, signed=True, room=9), gain_ink(gain))))
+            rows.append(
+                (title, name, Span(amount(gain, signed=True, room=10, beside=wildest), gain_ink(gain)))
+            )
     if len(runways) > 1:
         hours, name = min(runways)
         rows.append(("least runway", name, Span(words.hours(hours))))

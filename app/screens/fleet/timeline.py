@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Final
@@ -33,7 +33,7 @@ from app.screens.fleet.happenings import (
 from app.screens.fleet.wording import amount
 from app.widgets.chart import ChartLine
 from golem.extension.soma import Portfolio
-from golem.state.kinds import is_agent
+from golem.state.kinds import Money, is_agent
 from golem.state.parts import USDC
 from golem.timeline import MAX_OF_A_KIND, GolemPeriod, Happening, HappeningKind, Lane, Timeline, TimelineQuery
 from golem.view import GolemKey
@@ -42,6 +42,7 @@ AXIS: Final = "Timeline"
 LIST: Final = "Happenings"
 SPANS: Final = (words.DAY, 8 * words.HOUR, words.HOUR, 10 * words.MINUTE, 30 * words.DAY, 7 * words.DAY)
 NAMES_WIDTH: Final = 16
+GOLEM_WIDTH: Final = 10
 MAX_LANE_ROWS: Final = 12
 _TICKS: Final = (
     60,
@@ -247,8 +248,9 @@ class Lanes(GolemList):
 
     def draw_header(self, canvas: Canvas, scene: Scene) -> None:
         timeline, axis = self.timeline(scene), canvas.part(NAMES_WIDTH)
-        money = Span(f"  {timeline.money.label}" if timeline.money else "", inks.COOL)
-        canvas.line(0, Span(words.duration(Shown.of(scene).span), inks.BONE, BOLD), money)
+        period, money = words.duration(Shown.of(scene).span), timeline.money or Money.REAL
+        kind = money.label if len(f"{period} {money.label}") < NAMES_WIDTH else money.short
+        canvas.line(0, Span(period, inks.BONE, BOLD), Span(f" {kind}", inks.COOL))
         cursor = _column(self._cursor.at, timeline, axis.width) if self._cursor else -1
         _draw_axis(axis, timeline, cursor, scene)
         if self._cursor:
@@ -285,15 +287,15 @@ class TimelineRows(HappeningTable):
     empty = "Nothing is on record in this period."
     shows_selection = True
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.columns = (
-            TIME,
-            Column("golem", 10, self._golem, grow=1),
-            WHAT,
-            TEXT,
-            Column("mean nav", 14, self._nav, align="right", spare=1),
-        )
+    def _choose_columns(self, timeline: Timeline, scene: Scene) -> None:
+        """Gives times and names no more room than they need, since on a phone the words have little."""
+        clock = len(scene.time(timeline.since))
+        names = (len(golem_name(one.golem, scene).text) for one in timeline.golems)
+        name = min(max([len("golem"), *names]), GOLEM_WIDTH) if timeline.money else GOLEM_WIDTH
+        if [column.width for column in self.columns[:2]] != [clock, name]:
+            golem = Column("golem", name, self._golem, grow=1)
+            nav = Column("mean nav", 14, self._nav, align="right", spare=1)
+            self.columns, self._fitted = (replace(TIME, width=clock), golem, WHAT, TEXT, nav), (-1, ())
 
     def _golem(self, one: Happening, scene: Scene) -> list[Span]:
         mixed = self._timeline is not None and self._timeline.money is None
@@ -316,6 +318,7 @@ class TimelineRows(HappeningTable):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         timeline = self.timeline(scene)
+        self._choose_columns(timeline, scene)
         notes = [*timeline.notes]
         if cut := [kind for kind, count in timeline.counts.items() if count > MAX_OF_A_KIND]:
             notes.append(f"the newest {MAX_OF_A_KIND} {f'{cut[0]}s' if len(cut) == 1 else 'of a kind'}")

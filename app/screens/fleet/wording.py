@@ -111,10 +111,18 @@ def reason_of(member: FleetEntry) -> Span:
     return Span(text, concern_ink(concern) if concern.wants_attention or window else inks.LABEL)
 
 
-def amount(value: Decimal | float, unit: str = USDC, *, signed: bool = False, room: int = 99) -> str:
-    """Formats an amount. It gives up decimals, and then its last figures, to fit `room`."""
-    forms = [format_amount(value, USD if unit == USDC else unit, signed=signed)]
+def amount(
+    value: Decimal | float, unit: str = USDC, *, signed: bool = False, room: int = 99, beside: float = 0.0
+) -> str:
+    """Formats an amount. It gives up decimals, and then its last figures, to fit `room`.
+
+    In a column, `beside` is the widest amount: if that must give up its decimals, so do the others.
+    """
+    whole = format_amount(value, USD if unit == USDC else unit, signed=signed)
+    crowded = beside and len(format_amount(beside, USD if unit == USDC else unit, signed=signed)) > room
     sign, size = "-" if value < 0 else "+" * (signed and value > 0), abs(float(value))
-    for digits in (words.number(size), words.compact(size)) if size >= 100 else (words.compact(size),):
+    forms = [] if crowded and size >= 1 else [whole]
+    rounded = size >= (1 if crowded else 100)
+    for digits in (words.number(size), words.compact(size)) if rounded else (words.compact(size),):
         forms.append(f"{sign}${digits}" if unit == USDC else f"{sign}{digits} {unit}")
     return next((form for form in forms if len(form) <= room), forms[-1])

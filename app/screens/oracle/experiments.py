@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Final
-
-import numpy as np
 
 from app import words
 from app.canvas import inks
 from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD
+from app.canvas.text import width_of
+from app.panes.layout import divide
 from app.panes.pane import Modal, Scene, Unavailable
 from app.panes.sheets import Block, Heading, SheetPicture, sheet
 from app.screens.oracle.widgets.shadow import ShadowComparisonChart
@@ -41,13 +42,19 @@ def draw_shadow(canvas: Canvas, scene: Scene) -> None:
 
 
 def _table(header: Sequence[str], shares: Sequence[int], rows: Sequence[Sequence[Span]]) -> SheetPicture:
+    """A table whose columns share the width. One with no share takes what it needs, and is never cut."""
+    table = [[label(name) for name in header], *rows]
+    needs = [
+        0 if share else max(width_of(row[n].text) for row in table) + 1 for n, share in enumerate(shares)
+    ]
+
     def draw(canvas: Canvas, _: Scene) -> None:
-        edges = np.cumsum([0, *shares]) * canvas.width // sum(shares)
-        for y, row in enumerate([[label(name) for name in header], *rows]):
-            for left, right, cell in zip(edges.tolist(), edges[1:].tolist(), row, strict=False):
+        edges = [0, *accumulate(divide(canvas.width + 1, shares, needs))]
+        for y, row in enumerate(table):
+            for left, right, cell in zip(edges, edges[1:], row, strict=False):
                 canvas.part(left, y, right - left - 1, 1).line(0, cell)
 
-    return SheetPicture(len(rows) + 1, draw)
+    return SheetPicture(len(table), draw)
 
 
 def _shadow_page(scene: Scene) -> Iterator[Block]:
@@ -70,7 +77,7 @@ def _shadow_page(scene: Scene) -> Iterator[Block]:
         )
         for one in run.divergences
     ]
-    yield _table(("TIME", "LIVE", "SHADOW", "ITS GAIN"), (3, 4, 6, 2), partings)
+    yield _table(("TIME", "LIVE", "SHADOW", "ITS GAIN"), (0, 2, 3, 0), partings)
 
 
 def shadow_modal(_: Scene) -> Modal:

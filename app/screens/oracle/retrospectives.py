@@ -110,7 +110,7 @@ class RetrospectiveSheet(Sheet):
         if not self._reasoning:
             yield SheetPicture(CHART_ROWS + 1, partial(_draw_chart, review), grows=True)
         yield Prose(_regret(review), inks.BONE, BOLD)
-        alignment = f"[{review.alignment.title().replace('_', '')}]" if review.alignment else ""
+        alignment = f"{review.alignment.replace('_', ', ').capitalize()}." if review.alignment else ""
         yield Heading(f"{'▾' if self._reasoning else '▸'} Entry reasoning")
         yield Prose(f"{alignment} {'' if self._reasoning else 'Press e to read it.'}".strip(), inks.LABEL)
         if self._reasoning:

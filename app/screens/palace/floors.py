@@ -79,8 +79,16 @@ def _draw_hall(canvas: Canvas, at: Region, domain: str, condition: PalaceConditi
     for y, corners in ((at.y + 1, "⌜⌝"), (at.bottom - 2, "⌞⌟")):
         mark(canvas, at.x, y, corners[0], faint)
         mark(canvas, at.right - 1, y, corners[1], faint)
-    name = " ".join((domain or "unsorted").upper()[:20])
-    canvas.text(at.x + 1, at.y, name, inks.mix(inks.LABEL, ink, 0.3), DECAYS)
+
+
+def draw_hall_names(canvas: Canvas, area: Region, plan: FloorPlan, condition: PalaceCondition) -> None:
+    """Call it after the corridors are drawn, or they would run through the letters."""
+    for hall in geometry.halls_within(area):
+        if (domain := plan.halls.get(hall)) is not None:
+            x, y, _, _ = geometry.hall_region(hall)
+            ink = inks.mix(inks.LABEL, inks.ASH if condition.dead else wing_ink(domain), 0.3)
+            name = " ".join((domain or "unsorted").upper()[:20])
+            canvas.text(x + 1 - area.x, y - area.y, name, ink, DECAYS)
 
 
 @lru_cache(maxsize=len(Glyphs))

@@ -142,6 +142,7 @@ class MapView:
         ground = self._ground.get(key, lambda: floors.draw_ground(plan, condition, area, glyphs))
         aside = Canvas(ground.copy(), glyphs)
         floors.draw_ways_out(aside, area, plan, here)
+        floors.draw_hall_names(aside, area, plan, condition)
         layer = self._rooms.get((area, condition), lambda: floors.RoomLayer(plan, condition, area))
         layer.draw(aside, plan.places[here])
         lit = [(corner, entry) for _, corner, entry in layer.rooms if not condition.is_dark(entry)]

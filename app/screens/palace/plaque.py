@@ -9,6 +9,7 @@ from app.canvas.canvas import Canvas, Span, label
 from app.canvas.cells import BOLD, ITALIC
 from app.canvas.text import wrap
 from app.panes.pane import Scene
+from app.panes.segments import flowed
 from app.screens.palace import rooms
 from app.screens.palace.flagging import arrival
 from app.screens.palace.floors import MAX_DOORS, STROKES
@@ -91,7 +92,8 @@ def draw_caption(canvas: Canvas, entry: Entry, updater: PlanUpdater, condition: 
         0, _kind(entry)[0]._replace(text=rooms.shape_of(entry).value), Span(f" {entry.title}", inks.BONE)
     )
     facts = sorted(_facts(entry, updater, condition), key=lambda fact: fact[0] not in ("⚑", "Fog"))
-    canvas.line(1, *(span for name, value in facts for span in (label(f"{name} "), value, Span("   "))))
+    named = ([label(f"{name} "), value] if name else [value] for name, value in facts)
+    canvas.line(1, *flowed(named, canvas.width)[0])
     if entry.epitaph:
         canvas.text(0, 2, f"“{entry.epitaph}”", inks.DREAM_BRIGHT, ITALIC)
     elif entry.text:

@@ -135,8 +135,8 @@ def _coordination(seen: Sibling, scene: Scene) -> Iterator[Block]:
 def peer_modal(peer_id: str, name: str = "", simulated: bool | None = None) -> Modal:
     find = partial(_find, peer_id, simulated)
     tabs = {
-        **sheet_tabs(find, {"Status": _status, "Shared Knowledge": _shared}),
-        "Emotional History": whole("Emotional History", timeline(lambda s: _feelings(find(s), s))),
+        **sheet_tabs(find, {"Status": _status, "Knowledge": _shared}),
+        "Emotions": whole("Emotions", timeline(lambda s: _feelings(find(s), s))),
         **sheet_tabs(find, {"Coordination": _coordination}),
     }
     return Modal(f"Peer {name or peer_id}", tabs, topic=f"peer:{peer_id}", rows=22)

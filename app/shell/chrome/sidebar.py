@@ -36,7 +36,7 @@ def sidebar_width(breakpoint: Breakpoint, golems: int, toggled: bool, wanted: bo
     return width + 2 * (golems > 1) if width and golems else 0
 
 
-def _state_word(view: GolemView) -> Span:
+def _state_word(view: GolemView, room: int) -> Span:
     """One word for whatever is most wrong with the Golem."""
     if view.link.status is not LinkStatus.LIVE and view.state.mode is not Mode.DEAD:
         return Span(view.link.status.value, inks.WARNING)
@@ -48,7 +48,8 @@ def _state_word(view: GolemView) -> Span:
         if is_agent(view.state):
             return _AGENT_WORDS.get(view.trading, Span("running", inks.TEXT))
     word = condition(view.state)
-    return Span(word.text.lower().replace("conservation", "conserve"), word.ink)
+    text = word.text.lower().replace("conservation", "conserve")
+    return Span(text if len(text) <= room else text.replace("declining", "decline"), word.ink)
 
 
 def _select(golem: GolemKey, scene: Scene) -> None:
@@ -72,7 +73,7 @@ def _portrait(canvas: Canvas, scene: Scene, rows: int) -> Canvas:
 def _entry(canvas: Canvas, listing: Listing, dotted: bool, scene: Scene) -> None:
     _name(canvas.part(height=1), listing, dotted, scene)
     view = scene.view_of(listing.key)
-    word = _state_word(view)
+    word = _state_word(view, canvas.width)
     money = Money.of(listing.simulated, view.state.paper)
     tag = Span(f" {money.short}".rstrip(), inks.COOL)
     below = canvas.part(1, 2, canvas.width - 2)

@@ -54,7 +54,10 @@ def _draw_breadcrumb(canvas: Canvas, crumbs: list[str]) -> None:
     while first and width_of(" › ".join(crumbs[first - 1 :])) + 2 * (first > 1) <= canvas.width:
         first -= 1
     path = "".join(f"{crumb} › " for crumb in crumbs[first:-1])
-    canvas.line(0, Span("… " * (first > 0) + path, inks.LABEL), Span(crumbs[-1], inks.ROSE))
+    path, last = "… " * (first > 0) + path, crumbs[-1]
+    if width_of(path + last) > canvas.width:  # a double frame says as much
+        last = last.removesuffix(" [MODAL]").removesuffix(" [LOCKED]")
+    canvas.line(0, Span(path, inks.LABEL), Span(last, inks.ROSE))
 
 
 def _link(scene: Scene) -> Iterator[Segment]:

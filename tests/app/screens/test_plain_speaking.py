@@ -12,16 +12,22 @@ from app.canvas.cells import DECAYS, GLYPH_MASK
 from app.canvas.text import lines_of
 from app.panes.receipts import describe
 from app.screens import registry
+from app.screens.fleet.wording import amount
 from app.widgets.context import WidgetContext
 from app.widgets.ribbon import Stretch, TimelineRibbon
 from golem.alerts import Metric, PositionFigures, Rule
 from golem.describe import cause_of_death
+from golem.events.heartbeat import HeartbeatSuppressed
 from golem.extension.base import Action
 from golem.extension.dreams import DreamJournal
+from golem.extension.events import TradingHalted, TradingResumed, TradingStopped
 from golem.extension.fate import Kill
 from golem.receipts import Outcome, Receipt
 from golem.roles import Role
+from scripts.gallery.dreams import enter_replay
+from scripts.simulated_harness import harness_with_scenarios
 from service.accounts.grants import set_grant
+from service.commands.proofs import from_notice, from_reason
 from service.commands.verdicts import _with_result
 from service.store.tables.server import AuditRow
 from tests.support.harness import simulated_harness
@@ -228,3 +234,52 @@ async def test_no_notice_of_an_insight_covers_the_chamber(keys, told):
         assert "Gas leads price" in harness.view().state.notices[-1].text
         workspace.notifications.check_all_golems(workspace.viewer_state, registry.HOME)
         assert any("Gas leads price" in toast.text for toast in workspace.toasts.all) is told
+
+
+def test_a_halts_evidence_is_given_in_words():
+    for notice in (TradingHalted(), TradingResumed(), TradingStopped(reason="")):
+        assert re.fullmatch(r"it said that [a-z ]+", from_notice(notice, 0, 0).evidence)
+    skipped = from_reason(HeartbeatSuppressed(reason="HALTED_BY_OWNER"), 0, 0)
+    assert skipped.evidence == "it skipped a tick: halted by owner"
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ((4736.02, -86.01), ["+$4,736.02", "-$86.01"]),
+        ((47360.2, -86.01, 0.25), ["+$47,360", "-$86", "+$0.25"]),
+    ],
+)
+def test_a_column_of_amounts_gives_up_its_cents_together(values, written):
+    assert [amount(value, signed=True, room=10, beside=values[0]) for value in values] == written
+
+
+async def test_a_small_screen_cuts_none_of_our_own_labels():
+    async with harness_with_scenarios(["thriving", "declining"]) as (harness, _):
+        assert "decline" in (await harness.visit("hearth.overview", SMALL)).text
+        timeline = await harness.visit("fleet.timeline", PHONE)
+        assert re.search(r" sim(ulated)? *[─╷]", timeline.lines[3])
+        assert not re.search(r"(buy|sell) [\w/]*…", timeline.text)
+        for screen, pane, tab, wanted in (
+            ("hearth.overview", "Vitality", "2", r"vitality \d+\.\d%"),
+            ("fate.graveyard", "Tombstones", "2", r"terminal \d+%"),
+            ("world.clade", "Peers", "1", "4 Coordination"),
+            ("fate.evaluation", "Shadow Strategy", "down", "ITS GAIN"),
+        ):
+            visit = await harness.visit(screen, SMALL)
+            visit.shell.workspace.navigator.screen.lock(pane)
+            await visit.settle()
+            await visit.press("enter", tab)
+            visit.resize(*PHONE)
+            assert re.search(wanted, await visit.settle()), visit.text
+
+
+async def test_the_chambers_legends_and_the_palaces_facts_are_whole_or_absent_on_a_phone():
+    async with harness_with_scenarios(["thriving"]) as (harness, _):
+        visit = await enter_replay(harness, harness.view().state.dreams[-1].id, PHONE)
+        for phase in "12345":
+            await visit.press(phase)
+            assert visit.lines[-3].strip() and "…" not in visit.lines[-3]
+        visit = await harness.visit(None, PHONE)
+        await visit.press("f4")
+        assert "Fog" in visit.lines[-4] and "…" not in visit.lines[-4]
