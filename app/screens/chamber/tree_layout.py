@@ -97,7 +97,7 @@ class Ripples:
         return dotted(lit, hues | self._shades, self._glyphs, self._shown)
 
 
-def _cells_within(squares: Field, limit: float) -> slice:
+def _cells_within(squares: NDArray[np.floating], limit: float) -> slice:
     near = (squares < limit).nonzero()[0]
     return slice(near[0], near[-1] + 1) if len(near) else slice(0, 0)
 

@@ -25,6 +25,7 @@ from golem.state.parts import USDC
 from golem.view import GolemKey
 
 DOLLARS_WIDTH: Final = 10
+NARROW_DAY_WIDTH: Final = 8
 NAV_WIDTH: Final = 13  # with a unit
 WHOLE_LINK_FROM: Final = 84  # the width from which "reconnecting" is not cut short to keep a figure
 
@@ -54,13 +55,13 @@ def _nav(widest: float, row: FleetRow, _: Scene) -> Span:
     return _figure(row, amount(worth.amount, worth.unit, room=room, beside=beside))
 
 
-def _day(widest: float, row: FleetRow, _: Scene) -> Span:
+def _day(room: int, widest: float, row: FleetRow, _: Scene) -> Span:
     gain, worth = row.member.view.state.performance.pnl_24h, row.member.worth
     if gain is None and is_agent(row.member.view.state):
         return Span("")
     if gain is not None and worth and worth.unit != USDC:
         return _figure(row, format_amount(gain, None, signed=True), gain_ink(gain))
-    text = None if gain is None else amount(gain, signed=True, room=DOLLARS_WIDTH, beside=widest)
+    text = None if gain is None else amount(gain, signed=True, room=room, beside=widest)
     return _figure(row, text, gain_ink(gain))
 
 
@@ -128,6 +129,7 @@ def figures(
     counted = [(one.worth, one.view.state) for one in members if one.worth and one.worth.unit == USDC]
     richest = max((float(worth.amount) for worth, _ in counted), key=abs, default=0.0)
     wildest = max((state.performance.pnl_24h or 0.0 for _, state in counted), key=abs, default=0.0)
+    day_width = DOLLARS_WIDTH if width >= WHOLE_LINK_FROM else NARROW_DAY_WIDTH
     link_width = max([7, *(len(link_of(one).text) for one in members if width >= WHOLE_LINK_FROM)])
     columns: tuple[tuple[bool, Column[FleetRow]], ...] = (
         (True, Column("link", link_width, lambda row, _: link_of(row.member))),
@@ -135,7 +137,7 @@ def figures(
         (mortal, Column("", 6, draw=_draw_vitality, spare=6)),
         (True, Column("nav", DOLLARS_WIDTH if dollars else NAV_WIDTH, partial(_nav, richest), align="right")),
         (not mortal, Column("open P&L", 11, _open_profit, align="right", spare=3)),
-        (daily, Column("24h", DOLLARS_WIDTH, partial(_day, wildest), align="right", spare=4)),
+        (daily, Column("24h", day_width, partial(_day, day_width, wildest), align="right", spare=4)),
         (mortal, Column("runway", 6, _runway, align="right", spare=3)),
         *([(True, breaker)] if breaker else []),
         (True, Column("alert", 5, _alerts, align="right", spare=1)),

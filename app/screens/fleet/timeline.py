@@ -43,6 +43,7 @@ LIST: Final = "Happenings"
 SPANS: Final = (words.DAY, 8 * words.HOUR, words.HOUR, 10 * words.MINUTE, 30 * words.DAY, 7 * words.DAY)
 NAMES_WIDTH: Final = 16
 GOLEM_WIDTH: Final = 10
+NAV_FROM_WIDTH: Final = 84
 MAX_LANE_ROWS: Final = 12
 _TICKS: Final = (
     60,
@@ -287,15 +288,15 @@ class TimelineRows(HappeningTable):
     empty = "Nothing is on record in this period."
     shows_selection = True
 
-    def _choose_columns(self, timeline: Timeline, scene: Scene) -> None:
+    def _choose_columns(self, timeline: Timeline, width: int, scene: Scene) -> None:
         """Gives times and names no more room than they need, since on a phone the words have little."""
         clock = len(scene.time(timeline.since))
         names = (len(golem_name(one.golem, scene).text) for one in timeline.golems)
         name = min(max([len("golem"), *names]), GOLEM_WIDTH) if timeline.money else GOLEM_WIDTH
-        if [column.width for column in self.columns[:2]] != [clock, name]:
-            golem = Column("golem", name, self._golem, grow=1)
-            nav = Column("mean nav", 14, self._nav, align="right", spare=1)
-            self.columns, self._fitted = (replace(TIME, width=clock), golem, WHAT, TEXT, nav), (-1, ())
+        columns = [replace(TIME, width=clock), Column("golem", name, self._golem, grow=1), WHAT, TEXT]
+        if width >= NAV_FROM_WIDTH:
+            columns.append(Column("mean nav", 14, self._nav, align="right"))
+        self.columns, self._fitted = columns, (-1, ())
 
     def _golem(self, one: Happening, scene: Scene) -> list[Span]:
         mixed = self._timeline is not None and self._timeline.money is None
@@ -318,7 +319,7 @@ class TimelineRows(HappeningTable):
 
     def draw(self, canvas: Canvas, scene: Scene) -> None:
         timeline = self.timeline(scene)
-        self._choose_columns(timeline, scene)
+        self._choose_columns(timeline, canvas.width, scene)
         notes = [*timeline.notes]
         if cut := [kind for kind, count in timeline.counts.items() if count > MAX_OF_A_KIND]:
             notes.append(f"the newest {MAX_OF_A_KIND} {f'{cut[0]}s' if len(cut) == 1 else 'of a kind'}")

@@ -281,5 +281,6 @@ async def test_the_chambers_legends_and_the_palaces_facts_are_whole_or_absent_on
             await visit.press(phase)
             assert visit.lines[-3].strip() and "…" not in visit.lines[-3]
         visit = await harness.visit(None, PHONE)
-        await visit.press("f4")
+        visit.shell.workspace.open(visit.shell.workspace.modal_for("palace", ""))
+        await visit.settle()
         assert "Fog" in visit.lines[-4] and "…" not in visit.lines[-4]
