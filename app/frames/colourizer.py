@@ -1,6 +1,6 @@
 """Colours the cells that changed, with scanlines, and brings in a new palette row by row."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
 from app.canvas.cells import Cells
@@ -20,8 +20,9 @@ class ColourSettings(NamedTuple):
     roll: int  # which row of each three is the dark one
 
 
+@lru_cache(maxsize=64)
 def _caches(capabilities: Capabilities, tone: PaletteTone) -> tuple[StyledCellCache, StyledCellCache]:
-    """The two caches of styled cells: for a plain row and for a scanline."""
+    """The two caches of styled cells: for a plain row and for a scanline. Viewers share them."""
     colours, glyphs = capabilities
     if not colours.blends:
         styled_of = basic_colours.in_sixteen if colours is Colours.BASIC else basic_colours.in_none

@@ -76,11 +76,10 @@ class Compositor:
             self._picture = picture
             self._shown_golems = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
             self._renew |= last is None or last.cells.shape != picture.cells.shape
-        for key in self._shown_golems:
+        new_scene = picture is not last or self._renew or self._elapsed >= self._effects_due
+        for key in self._shown_golems if new_scene else ():
             animator.watch(key, None if key == _NOBODY else painter.view(key), now)
         self._beat = animator.beat(_subject(picture))
-
-        new_scene = picture is not last or self._renew or self._elapsed >= self._effects_due
         if new_scene:
             self._set_scene(picture, last, animator)
         assert self._screen is not None

@@ -3,7 +3,7 @@
 A few cells change in a frame, so they are followed one by one: a NumPy call costs as much as ten of them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -37,7 +37,8 @@ class _PlacedSprite:
         targets = np.full((height, width), _HIDDEN)
         targets[rows - y, columns - x] = self.open
         self.targets = targets.reshape(-1).data  # for each of its cells, its place on the screen
-        self.source: SpriteCells | None = None
+        self.source: Callable[[], SpriteCells]  # set with each scene
+        self.drawn: SpriteCells | None = None
         self.edition = 0
 
 
@@ -74,10 +75,12 @@ class SpriteLayer:
             places = (self.scene != self._last_scene).nonzero()[0]
             self.frame[places] = self._last_scene[places] = self.scene[places]
             changed = places.tolist()
+            for spot in self._spots:
+                spot.source = animator.source(spot.sprite, options)
         moved = False
         for spot in self._spots:
-            source = animator.cells(spot.sprite, options)
-            if source is not spot.source:
+            source = spot.source()
+            if source is not spot.drawn:
                 self._draw(spot, source, range(len(source.flat)), changed)
             elif source.edition != spot.edition:
                 self._draw(spot, source, source.since(spot.edition), changed)
@@ -85,14 +88,14 @@ class SpriteLayer:
                 continue
             moved = True
         for spot, shared in self._overlaps if moved else ():
-            if drawn := spot.source:
+            if drawn := spot.drawn:
                 self._draw(spot, drawn, filter(drawn.flat.__getitem__, shared), changed)
         return changed
 
     def _draw(
         self, spot: _PlacedSprite, source: SpriteCells, places: Iterable[int], changed: list[int]
     ) -> None:
-        spot.source, spot.edition = source, source.edition
+        spot.drawn, spot.edition = source, source.edition
         cells, targets, scene, frame = source.flat, spot.targets, self._scene, self._frame
         for place in places:
             if (target := targets[place]) == _HIDDEN:

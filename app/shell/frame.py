@@ -20,7 +20,7 @@ SPACE: Final = Span(" ")
 
 def age_tag(scene: Scene, viewer_state: ViewerState) -> Span | None:
     """The tag with a pane's age. While the link is down every pane has one, dated figures or not."""
-    view, now, oldest = viewer_state.view, int(viewer_state.now), scene.oldest
+    view, now, oldest = viewer_state.view, int(viewer_state.now - viewer_state.stagger), scene.oldest
     if view.link.status is LinkStatus.LIVE or viewer_state.golem is NOBODY or scene.dates_itself:
         if oldest is None:
             return None

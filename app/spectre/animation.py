@@ -54,8 +54,9 @@ class SpectreAnimation:
         self._drawings = FIFOCache[Shape, SpectreDrawing](MAX_DRAWINGS)
         self._settled: dict[Shape, SpriteCells] = {}  # what will not change before the next pose
         self._dressed: dict[Shape, SpectreDrawing] = {}  # in the present pose
+        self._drawn_in: dict[Shape, int] = {}  # the frame
         self._seen: set[Shape] = set()  # since the last tidying
-        self._pulses: dict[tuple[int, int, Glyphs], SpriteCells] = {}
+        self._pulses: dict[Shape, SpriteCells] = {}
 
     def is_due(self, view: GolemView | None, now: float) -> bool:
         # A wall clock that was set back must not hold the creature still until it catches up.
@@ -83,11 +84,12 @@ class SpectreAnimation:
         self._started = True
         self._drop_unseen(now)
         self._dressed.clear()
+        self._drawn_in.clear()
         self._settled.clear()
         self._pulses.clear()
 
     def cells(self, shape: Shape, springs: DotSprings) -> SpriteCells:
-        """Draw the next frame of one shape."""
+        """One shape's cells in this frame. Its first viewer has them drawn."""
         if (cells := self._settled.get(shape)) is not None:
             return cells
         if (drawing := self._dressed.get(shape)) is None:
@@ -98,11 +100,14 @@ class SpectreAnimation:
                 numbers = self._anatomy.homes.view(np.float64) if small else springs.numbers[self.row]
                 cells = self._settled[shape] = drawing.move(numbers)
                 return cells
-        return drawing.move(springs.numbers[self.row])
+        if self._drawn_in.get(shape) != springs.frame:
+            self._drawn_in[shape] = springs.frame
+            drawing.move(springs.numbers[self.row])
+        return drawing.shown
 
-    def pulse(self, width: int, height: int, glyphs: Glyphs) -> SpriteCells:
-        if (cells := self._pulses.get((width, height, glyphs))) is None:
-            cells = self._pulses[width, height, glyphs] = heart.pulse(self.state, width, height, glyphs)
+    def pulse(self, shape: Shape) -> SpriteCells:
+        if (cells := self._pulses.get(shape)) is None:
+            cells = self._pulses[shape] = heart.pulse(self.state, *shape[1:])
         return cells
 
     def _new_drawing(self, shape: Shape) -> SpectreDrawing:

@@ -1,11 +1,11 @@
 """Every watched Golem's creature, stepped together once a frame and shared by all its viewers."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Final
 
-import numpy as np
-
-from app.spectre.animation import Shape, SpectreAnimation
+from app.spectre.animation import SpectreAnimation
 from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
 from app.spectre.draw_options import DrawOptions
 from app.spectre.springs import DotSprings
@@ -19,7 +19,7 @@ _USUAL: Final = DrawOptions()
 
 
 class SpectreAnimator:
-    """Animates all Spectres. Each frame: `watch` those on screen, `step` once, then read. Unix times."""
+    """Animates all Spectres. Each frame: `step` once, then read those that are watched. Unix times."""
 
     def __init__(self) -> None:
         self._views: dict[GolemKey, GolemView | None] = {}
@@ -27,7 +27,6 @@ class SpectreAnimator:
         self._free: list[int] = []
         self._bank, self._springs = ChannelBank(0), DotSprings(0)
         self._now: float | None = None
-        self._cells: dict[tuple[int, Shape], SpriteCells] = {}  # of this frame
         self._channels: dict[GolemKey, Channels] = {}
 
     def __len__(self) -> int:
@@ -41,7 +40,6 @@ class SpectreAnimator:
     def step(self, now: float) -> None:
         seconds = 0.0 if self._now is None else max(now - self._now, 0.0)
         self._now = now
-        self._cells.clear()
         self._channels.clear()
         self._bank.ease(seconds)
         for name, animation in list(self._animations.items()):
@@ -60,19 +58,15 @@ class SpectreAnimator:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
         return self._bank.levels.item(self._animation(key, _USUAL).row, HEARTBEAT) / math.tau
 
-    def cells(self, sprite: Sprite, options: DrawOptions) -> SpriteCells:
-        """A sprite's cells in this frame. They are shared, and change in place: never write to them."""
+    def source(self, sprite: Sprite, options: DrawOptions) -> Callable[[], SpriteCells]:
+        """What gives a sprite's cells in each frame. Ask anew now and then, or its creature is forgotten."""
         figure, key, (_, _, width, height) = sprite
-        if width <= 0 or height <= 0:
-            return SpriteCells(np.zeros((max(height, 0), max(width, 0)), np.uint64))
         animation = self._animation(key, options)
         animation.used_at = self._now or animation.used_at
         if figure is SpriteKind.PULSE:
-            return animation.pulse(width, height, options.glyphs)
+            return partial(animation.pulse, (False, width, height, options.glyphs))
         shape = (figure is SpriteKind.RINGED_SPECTRE, width, height, options.glyphs)
-        if (cells := self._cells.get((animation.row, shape))) is None:
-            cells = self._cells[animation.row, shape] = animation.cells(shape, self._springs)
-        return cells
+        return partial(animation.cells, shape, self._springs)
 
     def _animation(self, key: GolemKey, options: DrawOptions, now: float | None = None) -> SpectreAnimation:
         name = (key, options.still, options.gentle, options.speed)

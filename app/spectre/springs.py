@@ -25,6 +25,7 @@ class DotSprings:
         self.stiffness = np.zeros((rows, 1))
         self.kick_chance = np.zeros((rows, 1))
         self.kick = np.zeros((rows, 1))
+        self.frame = 0  # how often they have been advanced
         self._owed = 0.0
         self._start = 0
         self._refill_random()
@@ -52,6 +53,7 @@ class DotSprings:
 
     def advance(self, seconds: float) -> None:
         """Advance in fixed sixtieths of a second, so that the motion is the same at any frame rate."""
+        self.frame += 1
         self._owed += seconds * STEPS_PER_SECOND
         steps = round(self._owed)
         self._owed -= steps

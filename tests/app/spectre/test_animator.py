@@ -51,7 +51,7 @@ def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
 def test_viewers_of_one_golem_share_its_cells():
     show = SpriteRun(view())
     show.run(0.5)
-    assert show.animator.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.shared
+    assert show.animator.source(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE))() is show.shared
     assert len(show.animator) == 1
 
 
@@ -92,7 +92,7 @@ def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_
     show = SpriteRun(view())
     in_view = drawings() - others
     for width in range(20, 25):
-        show.animator.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.options)
+        show.animator.source(show.sprite._replace(region=Region(0, 0, width, 12)), show.options)()
     assert len(in_view) == 1 and len(drawings() - others) == 6
     show.run(2 * UNSEEN_SECONDS + 2, rate=2)
     assert drawings() - others == in_view
