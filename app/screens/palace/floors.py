@@ -104,9 +104,7 @@ def _atrium(glyphs: Glyphs) -> Cells:
     return aside.cells
 
 
-def _stroke(before: Cell, here: Cell, after: Cell) -> int:
-    if before[1] == after[1] or before[0] == after[0]:
-        return int(before[0] == after[0])
+def _corner(before: Cell, here: Cell, after: Cell) -> int:
     east, south = max(before[0], after[0]) > here[0], max(before[1], after[1]) > here[1]
     return (2 if east else 3) if south else (5 if east else 4)
 
@@ -118,13 +116,17 @@ def _corridor(start: Place, end: Place, style: Corridor, ruin: float, lit: bool)
         style = Corridor.MEDIUM
     strokes, ink = STROKES[style]
     ink = (inks.ALARM if style is Corridor.CONTRADICTS else inks.BONE) if lit else ink
-    look, way = DECAYS | BOLD * lit | ink << INK_SHIFT, geometry.route(start, end)
-    stones: list[int] = []
-    for before, (x, y), after in zip(way, way[1:], way[2:], strict=False):
-        if lit or (x * 7 + y * 13) % 10 >= ruin * 5:
-            grave = style is Corridor.DEAD and (x + y) % 5 == 0
-            stones += x, y, ord("†" if grave else strokes[_stroke(before, (x, y), after)]) | look
-    return np.array(stones, np.int64).reshape(-1, 3).T
+    way, glyphs = geometry.route(start, end), [ord(stroke) for stroke in strokes]
+    xs, ys = zip(*way[1:-1], strict=True)
+    laid = [
+        glyphs[0 if before[1] == after[1] else 1 if before[0] == after[0] else _corner(before, here, after)]
+        for before, here, after in zip(way, way[1:], way[2:], strict=False)
+    ]
+    stones = np.array([xs, ys, laid], np.int64)
+    if style is Corridor.DEAD:
+        stones[2, (stones[0] + stones[1]) % 5 == 0] = ord("†")
+    stones[2] |= DECAYS | BOLD * lit | ink << INK_SHIFT
+    return stones if lit or not ruin else stones[:, (stones[0] * 7 + stones[1] * 13) % 10 >= ruin * 5]
 
 
 def _draw_corridors(canvas: Canvas, area: Region, corridors: list[NDArray[np.int64]]) -> None:

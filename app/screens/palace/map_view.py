@@ -64,6 +64,7 @@ class MapView:
         self._from: Cell = (0, 0)
         self._to: Cell | None = None
         self._left: _View | None = None
+        self._walk: MapWalk | None = None  # as last drawn
         self._ground, self._rooms, self._still = Memo(), Memo(), Memo()
         self._minimap, self._frame = Memo(), Memo()
 
@@ -88,8 +89,12 @@ class MapView:
         walk: MapWalk,
         go: Callable[[str, Scene], object],
     ) -> None:
-        here = walk.end
         share = 1.0 if scene.still or walk.seconds <= 0 else min((scene.now - walk.at) / walk.seconds, 1.0)
+        here, last, self._walk = walk.end, self._walk, walk
+        if share < 1 and last and last is not walk and last.end == walk.start and self._from == self._to:
+            # The frame of a key also has the plaque and the bars to draw, so the map follows in the next.
+            here = walk.start
+            scene.again_in(0)
         self._aim(canvas, geometry.centre_of(plan.places[here]))
         assert self._to is not None
         if share < 1:

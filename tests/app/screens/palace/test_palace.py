@@ -3,6 +3,7 @@ import pytest
 
 from app.canvas import inks
 from app.canvas.cells import INK_MASK, INK_SHIFT, PAPER_SHIFT, Glyphs
+from app.canvas.text import lines_of
 from app.screens.palace import rooms
 from app.screens.palace.graph_view import ITERATIONS
 from golem.roles import Role
@@ -226,3 +227,16 @@ async def test_it_goes_dark_room_by_room_as_it_dies_and_can_be_walked_afterwards
         start = here(visit)
         await visit.press("right")
         assert here(visit) != start
+
+
+async def test_the_map_follows_a_key_in_the_very_next_frame():
+    async with simulated_harness(scenario="thriving") as (harness, _):
+        visit = await enter(harness)
+        now, view = visit.now, palace(visit)._map
+        visit.shell.paint(now)
+        before = view._still._kept
+        visit.tap("right")
+        assert here(visit).title[:20] in "\n".join(lines_of(visit.shell.paint(now + 1 / 60).cells))
+        assert view._still._kept is before
+        visit.shell.paint(now + 2 / 60)
+        assert here(visit).id in view._still._kept[0]
