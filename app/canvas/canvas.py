@@ -189,6 +189,7 @@ class Canvas:
         self.cells |= np.uint64(veil << VEIL_SHIFT)
 
     def paste(self, x: int, y: int, cells: Cells) -> None:
-        target = self.part(x, y, cells.shape[1], cells.shape[0]).cells
-        left, top = max(-x, 0), max(-y, 0)
-        target[:] = cells[top : top + target.shape[0], left : left + target.shape[1]]
+        (height, width), left, top = cells.shape, max(-x, 0), max(-y, 0)
+        right, bottom = min(width, self.width - x), min(height, self.height - y)
+        if left < right and top < bottom:
+            self.cells[y + top : y + bottom, x + left : x + right] = cells[top:bottom, left:right]

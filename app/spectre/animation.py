@@ -10,7 +10,7 @@ from app.canvas.cells import Glyphs
 from app.spectre import birth_death, heart
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
 from app.spectre.birth_death import LifeProgress
-from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
+from app.spectre.channels import ChannelBank, Channels
 from app.spectre.cues import Ages, Cue, Cues, cues_between
 from app.spectre.draw_options import DrawOptions
 from app.spectre.draw_state import DrawState
@@ -126,7 +126,7 @@ class SpectreAnimation:
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> LifeSigns:
         signs, was = signs_of(view), self.state.signs.being
         goal = targets(view)
-        bank.targets[self.row] = goal
+        bank.aim(self.row, goal)
         if was is Being.UNKNOWN or self.options.still:
             bank.start(self.row, goal)
         if self._started and was is Being.UNKNOWN and signs.being is Being.ALIVE:
@@ -162,15 +162,13 @@ class SpectreAnimation:
         if settle:
             springs.start(row, springs.aims[row])
         if self._resting:
-            springs.velocities[row] = springs.stiffness[row] = springs.kick_chance[row] = bank.heart_rates[
-                row
-            ] = 0
+            springs.velocities[row] = springs.stiffness[row] = springs.kick_chance[row] = 0
+            bank.set_heart(row, 0)
             return
         springs.stiffness[row], springs.kick[row] = pose.stiffness, pose.kick
         springs.kick_chance[row] = pose.kick_chance * self.options.speed
-        bank.heart_rates[row] = heart.rate(self.state) * self.options.speed
-        if self.state.signs.tick_seconds is not None and not bank.heart_rates[row]:
-            bank.levels[row, HEARTBEAT] = 0
+        rate = heart.rate(self.state) * self.options.speed
+        bank.set_heart(row, rate, from_start=self.state.signs.tick_seconds is not None and not rate)
 
 
 def _interval(state: DrawState) -> float:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Final
 
 from app.spectre.animation import SpectreAnimation
-from app.spectre.channels import HEARTBEAT, ChannelBank, Channels
+from app.spectre.channels import ChannelBank, Channels
 from app.spectre.draw_options import DrawOptions
 from app.spectre.springs import DotSprings
 from app.spectre.sprite import Sprite, SpriteKind
@@ -56,7 +56,7 @@ class SpectreAnimator:
 
     def beat(self, key: GolemKey) -> float:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
-        return self._bank.levels.item(self._animation(key, _USUAL).row, HEARTBEAT) / math.tau
+        return self._bank.heartbeat(self._animation(key, _USUAL).row) / math.tau
 
     def source(self, sprite: Sprite, options: DrawOptions) -> Callable[[], SpriteCells]:
         """What gives a sprite's cells in each frame. Ask anew now and then, or its creature is forgotten."""
@@ -90,7 +90,7 @@ class SpectreAnimator:
             self._bank, self._springs, self._free = ChannelBank(0), DotSprings(0), []
 
     def _grow(self) -> None:
-        rows = len(self._bank.levels)
+        rows = len(self._bank)
         self._bank.grow(ROWS_ADDED)
         self._springs.grow(ROWS_ADDED)
         self._free = list(reversed(range(rows, rows + ROWS_ADDED)))

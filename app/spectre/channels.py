@@ -90,35 +90,62 @@ _RATES: Final = np.array(RATES, float)
 
 
 class ChannelBank:
-    """The channels of many Golems, a row each, eased together."""
+    """The channels of many Golems, a row each. They are eased together, and only when one is looked at."""
 
     def __init__(self, rows: int) -> None:
-        self.levels: Levels = np.tile(np.array(Channels()), (rows, 1))
-        self.targets: Levels = self.levels.copy()
-        self.heart_rates: Levels = np.zeros(rows)  # radians a second
-        self._fades: Levels = np.zeros_like(self.levels[:, _DISCRETE])
+        self._levels: Levels = np.tile(np.array(Channels()), (rows, 1))
+        self._targets: Levels = self._levels.copy()
+        self._heart_rates: Levels = np.zeros(rows)
+        self._fades: Levels = np.zeros_like(self._levels[:, _DISCRETE])
+        self._owed = 0.0  # seconds of easing
+
+    def __len__(self) -> int:
+        return len(self._levels)
 
     def grow(self, rows: int) -> None:
-        self.levels, self.targets, self._fades = (
-            np.pad(each, ((0, rows), (0, 0))) for each in (self.levels, self.targets, self._fades)
+        self._levels, self._targets, self._fades = (
+            np.pad(each, ((0, rows), (0, 0))) for each in (self._levels, self._targets, self._fades)
         )
-        self.heart_rates = np.pad(self.heart_rates, (0, rows))
+        self._heart_rates = np.pad(self._heart_rates, (0, rows))
 
     def read(self, row: int) -> Channels:
-        return Channels._make(self.levels[row].tolist())
+        self._catch_up()
+        return Channels._make(self._levels[row].tolist())
+
+    def heartbeat(self, row: int) -> float:
+        """One channel alone, which is read in every frame."""
+        phase: float = self._levels.item(row, HEARTBEAT) + self._heart_rates.item(row) * self._owed
+        return phase % math.tau
 
     def start(self, row: int, channels: Channels) -> None:
-        self.levels[row] = self.targets[row] = channels
-        self._fades[row] = 0
+        self.aim(row, channels)
+        self._levels[row], self._fades[row] = channels, 0
+
+    def aim(self, row: int, channels: Channels) -> None:
+        self._catch_up()
+        self._targets[row] = channels
+
+    def set_heart(self, row: int, rate: float, *, from_start: bool = False) -> None:
+        """Set the heart's rate, in radians a second."""
+        self._catch_up()
+        self._heart_rates[row] = rate
+        if from_start:
+            self._levels[row, HEARTBEAT] = 0
 
     def ease(self, seconds: float) -> None:
-        levels, share = self.levels, -np.expm1(_RATES * -seconds)
-        distance = self.targets - levels
+        self._owed += seconds
+
+    def _catch_up(self) -> None:
+        if not (seconds := self._owed):
+            return
+        self._owed = 0.0
+        levels, share = self._levels, -np.expm1(_RATES * -seconds)
+        distance = self._targets - levels
         # A discrete channel has no values between: it flips when its fade is half done.
         changing = distance[:, _DISCRETE] != 0
         self._fades = (self._fades + (1 - self._fades) * share[_DISCRETE]) * changing
         flips = self._fades >= 0.5
         distance[:, _DISCRETE] = 0
         levels += distance * share
-        np.copyto(levels[:, _DISCRETE], self.targets[:, _DISCRETE], where=flips)
-        levels[:, HEARTBEAT] = (levels[:, HEARTBEAT] + self.heart_rates * seconds) % math.tau
+        np.copyto(levels[:, _DISCRETE], self._targets[:, _DISCRETE], where=flips)
+        levels[:, HEARTBEAT] = (levels[:, HEARTBEAT] + self._heart_rates * seconds) % math.tau

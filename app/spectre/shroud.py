@@ -56,8 +56,11 @@ def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float) -> 
     bend = trailing * (0.2 * np.sin(4 * down - pose.sway) - anatomy.curl) + pose.lean * down
     rows = np.floor((down + _EXTENT) * _SCALE) * _SIDE
     across = grid.xs * (_SCALE / (layout.across * pose.width)) + _SIDE / 2
-    columns = np.minimum(np.maximum(across + (bend * _SCALE)[:, None], 0), _SIDE - 1)
-    places = (columns + rows[:, None]).astype(np.intp)
+    # In place, since each new array of this size would push another viewer's out of the processor's cache.
+    plane = across + (bend * _SCALE)[:, None]
+    plane.clip(0, _SIDE - 1, out=plane)
+    plane += rows[:, None]
+    places = plane.astype(np.intp)
 
     worn = amount * (0.4 + 0.6 * round(pose.density * 16) / 16)
     lit = density.take(places, mode="clip") > _thresholds(layout, round(worn * 32))

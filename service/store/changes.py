@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 
 import structlog
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, text
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from service.base.errors import StoreError
@@ -22,6 +22,8 @@ PATIENCE_SECONDS = 3.0  # after which a store that says nothing keeps no person 
 # Called with the id of what changed; None means that anything under the topic may have.
 Listener = Callable[[int | None], Awaitable[None]]
 BulkListener = Callable[[Collection[int | None]], Awaitable[None]]
+
+_UNSEEN = select(ChangeRow.__table__).where(text("id > :seen")).order_by(text("id"))
 
 log = structlog.get_logger()
 
@@ -130,9 +132,7 @@ class Changes:
             healthy = reached
 
     async def _deliver(self) -> None:
-        async with self._database.read() as session:
-            query = select(ChangeRow).where(ChangeRow.id > self._seen).order_by(ChangeRow.id)
-            rows = (await session.scalars(query)).all()
+        rows = await self._database.rows(_UNSEEN, seen=self._seen)
         if not rows:
             return
         news = dict.fromkeys((row.topic, row.subject) for row in rows)

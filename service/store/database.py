@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Final, Self
+from typing import Any, Final, Self
 
-from sqlalchemy import URL, text
+from sqlalchemy import URL, Executable, Row, text
 from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession
 
 from service.base.errors import StoreError
@@ -67,6 +67,13 @@ class Database:
         with explained("Cannot read the database"):
             async with AsyncSession(self._read_only or self.engine, expire_on_commit=False) as session:
                 yield session
+
+    async def rows(self, query: Executable, **values: object) -> Sequence[Row[Any]]:
+        """Read with one statement. It costs half of what a session does, which matters to a poll."""
+        with explained("Cannot read the database"):
+            async with (self._read_only or self.engine).connect() as connection:
+                await connection.execution_options(sqlite_begin=None)
+                return (await connection.execute(query, values)).all()
 
     @asynccontextmanager
     async def write(

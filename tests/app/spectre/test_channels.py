@@ -21,7 +21,7 @@ SHEET_RATES = (
 def eased(target, steps, seconds):
     bank = ChannelBank(1)
     bank.start(0, Channels(*[0.0] * 32))
-    bank.targets[0] = target
+    bank.aim(0, target)
     for _ in range(steps):
         bank.ease(seconds / steps)
     return bank.read(0)

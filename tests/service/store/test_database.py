@@ -195,7 +195,12 @@ async def test_a_crowd_shares_its_reads_and_each_sees_what_was_written_before_it
     async def log_in(user):
         return dict(await notes.load(user))
 
+    async def overtaken_rows(query, **values):
+        async with overtaken_read() as session:
+            return (await session.execute(query, values)).all()
+
     monkeypatch.setattr(database, "read", overtaken_read)
+    monkeypatch.setattr(database, "rows", overtaken_rows)
     written = asyncio.Event()
     early = asyncio.gather(follower.catch_up(), log_in(1))
     await until(lambda: len(reads) == 2)
