@@ -22,7 +22,7 @@ from typing import Any
 from sqlalchemy import insert, literal, select, text
 
 from bardo_kit import Golem
-from bench.trades import A_DAY, Timing, measured, past
+from bench.trades import A_DAY, Timing, forget_answers, measured, past
 from golem.history import DAY, Trades
 from golem.past import FINE_SECONDS, THIN_SECONDS
 from golem.view import GolemKey
@@ -39,7 +39,6 @@ from service.history.past.writing import packed_samples
 from service.pool.timing import Timing as PoolTiming
 from service.store.tables.history import MomentRow
 
-YEAR = 365 * DAY
 VIEWS = int(BASE_SECONDS / THIN_SECONDS)
 FINE_A_PERIOD = THIN_SECONDS // 30 + round(A_DAY * THIN_SECONDS / DAY) - 1
 POSITIONS = 10
@@ -87,11 +86,13 @@ async def disk(harness: Harness) -> int:
         return int(await session.scalar(text(pages)))
 
 
-async def fill_year(harness: Harness, key: GolemKey, bodies: Sequence[bytes], end: float) -> float:
+async def fill_past(
+    harness: Harness, key: GolemKey, bodies: Sequence[bytes], end: float, days: int = 365
+) -> float:
     """Returns the megabytes that it took."""
     rows, before = [], await disk(harness)
-    for period in range(int(YEAR / THIN_SECONDS)):
-        at, place = end - YEAR + period * THIN_SECONDS, period % VIEWS
+    for period in range(int(days * DAY / THIN_SECONDS)):
+        at, place = end - days * DAY + period * THIN_SECONDS, period % VIEWS
         base_at = at - place * THIN_SECONDS
         rows.append((Kind.THIN, at, base_at if place else None, bodies[place]))
         for step in range(1, FINE_A_PERIOD + 1 if at > end - FINE_SECONDS else 0):
@@ -122,7 +123,7 @@ async def rewinds(harness: Harness, screen: str, days: float) -> tuple[float, fl
     for number in range(TRIES):
         visit = await harness.visit("command.steer", (160, 48), golem="agent")
         workspace = visit.shell.workspace
-        harness.runtime.pool._members[harness.keys["agent"]].query_cache.clear()
+        forget_answers(harness)
         workspace.go(screen)
         opens.append((await measured(visit.settle())).took)
 
@@ -154,7 +155,7 @@ async def main(golems: int, trades: int) -> None:
                     pass
 
         end, bodies = time.time() - 600, await bodies_of(harness, name, live_on)
-        size = await fill_year(harness, harness.keys[name], bodies, end)
+        size = await fill_past(harness, harness.keys[name], bodies, end)
         print(f"a year of a simulated Golem: {size:.1f} MB (aim, with the books: {AIM_MEGABYTES})")
         agent.add_past(past(trades))
         tick(agent, chance, held)
@@ -163,7 +164,7 @@ async def main(golems: int, trades: int) -> None:
             harness.keys["agent"],
             await bodies_of(harness, "agent", lambda: tick(agent, chance, held)),
         )
-        print(f"a year of {POSITIONS} positions: {await fill_year(harness, key, bodies, end):.1f} MB")
+        print(f"a year of {POSITIONS} positions: {await fill_past(harness, key, bodies, end):.1f} MB")
         while (
             not (page := (await harness.runtime.pool.fetch(key, Trades(limit=1))).value)
             or page.total < trades

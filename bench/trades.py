@@ -24,7 +24,6 @@ from golem.history import DAY, Trades
 from scripts.harness import Harness, open_harness
 from service.accounts.golems import add_golem
 from service.base.logs import configure_logging
-from service.history.trades.scanning import SHARED_SECONDS
 
 TRADES, FEW, A_DAY = 100_000, 200, 200
 AIM_SECONDS = 0.1
@@ -70,13 +69,22 @@ async def measured(work: Awaitable[object]) -> Timing:
     return Timing(time.perf_counter() - began, stall, time.process_time() - used)
 
 
+def forget_answers(harness: Harness) -> None:
+    """Empty the caches that screens are answered from."""
+    runtime = harness.runtime
+    for member in runtime.pool._members.values():
+        member.query_cache.clear()
+    runtime.sources.reader._scans._recent = {}
+    runtime.bookkeeper._answers.drop_idle(0)
+    runtime.overview._timelines.drop_idle(0)
+
+
 async def view(harness: Harness, name: str, keys: tuple[str, ...]) -> Timing:
     timings = []
     for _ in range(TRIES):
-        harness.runtime.pool._members[harness.keys[name]].query_cache.clear()
         visit = await harness.visit("soma.trades" if keys else "command.steer", (160, 48), golem=name)
         await visit.press(*keys[:-1])
-        await asyncio.sleep(SHARED_SECONDS)  # until no earlier walk can be used again
+        forget_answers(harness)
         gc.collect()
         if not keys:
             visit.shell.workspace.go("soma.trades")

@@ -15,7 +15,7 @@ import socket
 import statistics
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -95,15 +95,21 @@ async def discard(drawn: AsyncIterator[bytes]) -> None:
         pass
 
 
+def _is_live(lines: list[str]) -> bool:
+    return "$" in lines[-2] and "live" in lines[-2]
+
+
 @asynccontextmanager
-async def open_tab(client: aiohttp.ClientSession) -> AsyncIterator[float]:
+async def open_tab(
+    client: aiohttp.ClientSession, is_filled: Callable[[list[str]], bool] = _is_live
+) -> AsyncIterator[float]:
     """Gives its start time, up to the arrival of the frame that filled the screen."""
     screen, started = pyte.Screen(COLUMNS, ROWS), time.perf_counter()
     stream = pyte.ByteStream(screen)
     async with client.ws_connect(f"/ws?width={COLUMNS}&height={ROWS}") as tab:
         drawn = frames(tab)
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while not ("$" in (status := screen.display[-2]) and "live" in status):
+            while not is_filled(screen.display):
                 frame = await anext(drawn)
                 seconds = time.perf_counter() - started
                 stream.feed(frame)

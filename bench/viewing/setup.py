@@ -22,7 +22,7 @@ START_SECONDS = 300.0
 
 
 @asynccontextmanager
-async def _program(*arguments: str) -> AsyncIterator[tuple[asyncio.StreamWriter, asyncio.StreamReader]]:
+async def program(*arguments: str) -> AsyncIterator[tuple[asyncio.StreamWriter, asyncio.StreamReader]]:
     """Both programs end when their input does, so neither outlives a benchmark that is killed."""
     pipe, environment = asyncio.subprocess.PIPE, {**os.environ, "BARDO_SIM_TETHERED": "1"}
     child = await asyncio.create_subprocess_exec(
@@ -51,7 +51,7 @@ def _core_set_aside() -> Iterator[int]:
         os.sched_setaffinity(0, cores)
 
 
-async def _line(stream: asyncio.StreamReader) -> str:
+async def next_line(stream: asyncio.StreamReader) -> str:
     if line := await asyncio.wait_for(stream.readline(), START_SECONDS):
         return line.decode()
     raise SystemExit("A program that the benchmark started has ended; its error is above.")
@@ -91,7 +91,7 @@ class BenchSetup:
 
     async def _ask(self, order: str) -> Load:
         self.orders.write(f"{order}\n".encode())
-        return msgspec.json.decode(await _line(self.answers), type=Load)
+        return msgspec.json.decode(await next_line(self.answers), type=Load)
 
 
 @asynccontextmanager
@@ -100,19 +100,19 @@ async def open_setup(trial: Trial, urls: list[str] | None = None) -> AsyncIterat
     async with AsyncExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         core = stack.enter_context(_core_set_aside())
-        orders, answers = await stack.enter_async_context(_program("bench.viewing.server", str(core)))
+        orders, answers = await stack.enter_async_context(program("bench.viewing.server", str(core)))
         if urls is None:
             _, announced = await stack.enter_async_context(
-                _program(
+                program(
                     *("simulator", "--listen", "127.0.0.1:0", "--golems", str(trial.viewers)),
                     *("--scenario", trial.scenario, "--speed", str(trial.speed), "--past", str(PAST_TICKS)),
                 )
             )
-            urls = [(await _line(announced)).split()[0] for _ in range(trial.viewers)]
+            urls = [(await next_line(announced)).split()[0] for _ in range(trial.viewers)]
         keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in urls]
         setup = Setup(trial, home, [key.export_public_key().decode() for key in keys], urls)
         orders.write(msgspec.json.encode(setup) + b"\n")
-        port, host_key = (await _line(answers)).split(maxsplit=1)
+        port, host_key = (await next_line(answers)).split(maxsplit=1)
 
         async def log_in(user: int) -> asyncssh.SSHClientConnection:
             connection = await asyncssh.connect(

@@ -1,0 +1,1 @@
+"""One benchmark of every verb, screen and door, the kit and the bridge, at two sizes."""
