@@ -64,7 +64,9 @@ class SpriteLayer:
         claims = np.zeros(len(self.frame) + 1, np.intp)  # the last is that of a hidden cell
         for spot in self._spots:
             claims[spot.open] += 1
-        shared = ((spot, np.flatnonzero(claims[spot.targets] > 1).tolist()) for spot in self._spots)
+        shared = (
+            (spot, np.flatnonzero(claims[np.asarray(spot.targets)] > 1).tolist()) for spot in self._spots
+        )
         self._overlaps = [(spot, places) for spot, places in shared if places]
 
     def draw_sprites(self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool) -> list[int]:
