@@ -89,7 +89,7 @@ async def write_year(core: Core, key: GolemKey, start: float, end: float) -> Non
             await connection.execute(
                 Base.metadata.tables[TradeRow.__tablename__].insert(), [trade_row(key, one) for one in some]
             )
-            await move_tallies(session, key, [MergeChange(None, one) for one in some])
+            await move_tallies(session, {key: [MergeChange(None, one) for one in some]})
         await write_navs(session, {key: navs})
         await add_costs(session, ((key, at, Decimal("0.0123")) for at in slots))
 

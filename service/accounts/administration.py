@@ -8,9 +8,10 @@ from service.accounts.caller import Caller, User
 from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS
 from service.accounts.names import listed
+from service.accounts.removal import disown_removed, hide_golems, purge_removed
 from service.accounts.users import require_admin
 from service.base.errors import BardoError
-from service.store.tables.accounts import GolemRow, GrantRow, ShortNameRow, UserRow
+from service.store.tables.accounts import IS_REMOVED, GolemRow, GrantRow, ShortNameRow, UserRow
 from service.store.tables.doors import InvitationRow
 
 
@@ -31,7 +32,9 @@ async def remove_user(
     if heir == user:
         raise BardoError(f"{user.name} is the one who leaves. Name another user with --golems-to.")
     async with core.changes.writing(ACCOUNTS) as session:
-        golems = list(await session.scalars(select(GolemRow).where(GolemRow.owner_id == user.id)))
+        golems = list(
+            await session.scalars(select(GolemRow).where(GolemRow.owner_id == user.id, ~IS_REMOVED))
+        )
         names = sorted(golem.name for golem in golems)
         if golems and heir is None and not with_golems:
             raise BardoError(
@@ -44,9 +47,11 @@ async def remove_user(
             for golem in golems:
                 subject = f"{user.name}/{golem.name}"
                 audit.record(session, actor, "golem.remove", subject, golem.url, golem_id=golem.id)
-            await session.execute(delete(GolemRow).where(GolemRow.owner_id == user.id))
+            await hide_golems(session, [golem.id for golem in golems])
+        await disown_removed(session, user.id)
         await session.execute(delete(UserRow).where(UserRow.id == user.id))
         audit.record(session, actor, "user.remove", user.name, user_id=user.id)
+    await purge_removed(core.database)
     return names
 
 

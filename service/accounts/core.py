@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from golem.view import GolemKey
 from service.accounts.access import Access
-from service.accounts.directory import ACCOUNTS, load_directory, load_identity
+from service.accounts.directory import ACCOUNTS, load_directory, load_identity, with_new_golem
 from service.accounts.user_data import UserData
 from service.base.home import make_private_folder
 from service.base.settings import Settings
@@ -48,11 +48,13 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         keyring = await open_keyring(database, settings.keys_folder)
         access = Access(lapsed=lambda: changes.silent_seconds > settings.outage_access_seconds)
 
-        async def reload(identified: int | None = None) -> None:
-            if identified and (golem := access.golems.get(GolemKey(identified))):
+        async def reload(subject: int | None = None) -> None:
+            if subject is None:
+                access.update(await load_directory(database, keyring.sealer))
+            elif golem := access.golems.get(key := GolemKey(subject)):
                 access.update_identity(await load_identity(database, golem))
             else:
-                access.update(await load_directory(database, keyring.sealer))
+                access.update(await with_new_golem(database, keyring.sealer, access.directory, key))
 
         changes.listen(ACCOUNTS, reload)
         await changes.start()

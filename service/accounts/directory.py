@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,12 +18,13 @@ from service.net.route_address import parse_address
 from service.secrets.sealing import Sealer
 from service.store.database import Database
 from service.store.keys.sealed_places import token_place
-from service.store.tables.accounts import GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
+from service.store.tables.accounts import IS_REMOVED, GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
 from service.store.tables.doors import AuthorityRow, RevokedKeyRow
 from service.store.tables.routes import RouteRow
 from service.store.tables.signin import SignInRow
 
-# The topic, in the table of changes, of everything here. With a subject, only that Golem's identity changed.
+# The topic, in the table of changes, of everything here. With a subject, only that Golem changed: it is new,
+# or reports another id.
 ACCOUNTS = "accounts"
 
 log = structlog.get_logger()
@@ -82,6 +83,11 @@ class RegisteredGolem:
         ranks = list(Transport)
         return tuple(sorted(routes, key=lambda route: (ranks.index(route.address.transport), route.number)))
 
+    @cached_property
+    def places(self) -> frozenset[tuple[str, str, str]]:
+        """Where its routes lead."""
+        return frozenset(route.address.place for route in self.routes)
+
     def route(self, number: int) -> Route:
         """The route with this number, or the Golem's own address if that route is gone."""
         return next((route for route in self.routes if route.number == number), None) or self.route(MAIN)
@@ -136,20 +142,18 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
             )
             for row in await session.scalars(select(KeyRow))
         }
-        sign_ins = {
-            (row.owner_id, row.token_digest): _signed_in(row)
-            for row in await session.scalars(select(SignInRow).order_by(SignInRow.id))
-        }
+        sign_ins = _by_token(await session.scalars(select(SignInRow).order_by(SignInRow.id)))
         routes: defaultdict[int, list[Route]] = defaultdict(list)
         for route in await session.scalars(select(RouteRow).order_by(RouteRow.number)):
             routes[route.golem_id].append(route_of(route, sealer))
         golems = {
             GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins, routes.get(row.id, ()))
-            for row in await session.scalars(select(GolemRow).order_by(GolemRow.id))
+            for row in await session.scalars(select(GolemRow).where(~IS_REMOVED).order_by(GolemRow.id))
         }
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
         for row in await session.scalars(select(GrantRow)):
-            grants[row.user_id][GolemKey(row.golem_id)] = _grant(row)
+            if row.golem_id in golems:  # not one that was removed as it was being granted
+                grants[row.user_id][GolemKey(row.golem_id)] = _grant(row)
         short_names = {
             (row.user_id, row.name): row.owner for row in await session.scalars(select(ShortNameRow))
         }
@@ -162,6 +166,22 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
     return Directory(users, keys, golems, dict(grants), authorities, revoked, short_names)
 
 
+async def with_new_golem(database: Database, sealer: Sealer, known: Directory, key: GolemKey) -> Directory:
+    """`known` with a Golem that was just added, read without all the others."""
+    async with database.read() as session:
+        row = await session.scalar(select(GolemRow).where(GolemRow.id == key, ~IS_REMOVED))
+        if row is None:
+            return known
+        owners = select(SignInRow).where(SignInRow.owner_id == row.owner_id).order_by(SignInRow.id)
+        sign_ins = _by_token(await session.scalars(owners) if row.sealed_token else ())
+    if (owner := known.users.get(row.owner_id)) is None:
+        return await load_directory(database, sealer)
+    # Its routes and grants come later, each as a change of everything.
+    golems = known.golems | {key: _registered(row, owner, sealer, sign_ins, ())}
+    grants = known.grants | {owner.id: known.grants.get(owner.id, {}) | {key: Grant(Role.OWNER)}}
+    return replace(known, golems=golems, grants=grants)
+
+
 async def load_identity(database: Database, golem: RegisteredGolem) -> RegisteredGolem:
     """`golem` with the ids that are stored for it now."""
     async with database.read() as session:
@@ -172,6 +192,10 @@ async def load_identity(database: Database, golem: RegisteredGolem) -> Registere
 def _grant(row: GrantRow) -> Grant:
     prior = Grant(Role(row.prior_role), row.prior_expires_at) if row.prior_role else None
     return Grant(Role(row.role), row.expires_at, row.prior_role is not None, prior)
+
+
+def _by_token(rows: Iterable[SignInRow]) -> dict[tuple[int, str], SignedIn]:
+    return {(row.owner_id, row.token_digest): _signed_in(row) for row in rows}
 
 
 def _signed_in(row: SignInRow) -> SignedIn:

@@ -13,12 +13,14 @@ from service.accounts.caller import Caller
 from service.accounts.core import Core
 from service.accounts.directory import ACCOUNTS, RegisteredGolem
 from service.accounts.names import check_name
+from service.accounts.removal import hide_golems, purge_removed
 from service.accounts.route import MAIN
 from service.accounts.short_names import claim_names
 from service.base.errors import BardoError, NotFound
 from service.net.route_address import origin, read_address
+from service.store.changes import publish
 from service.store.keys.sealed_places import token_place
-from service.store.tables.accounts import GolemRow
+from service.store.tables.accounts import IS_REMOVED, REMOVED_MARK, GolemRow
 from service.store.tables.routes import RouteRow
 
 MAX_TAGS = 8
@@ -50,8 +52,8 @@ async def add_golem(
         parent_id=parent,
         created_at=time.time(),
     )
-    async with core.changes.writing(ACCOUNTS) as session:
-        owned = select(func.count()).where(GolemRow.owner_id == owner.user_id)
+    async with core.database.write() as session:
+        owned = select(func.count()).where(GolemRow.owner_id == owner.user_id, ~IS_REMOVED)
         if await session.scalar(owned.where(GolemRow.name == name)):
             raise BardoError(f"{owner.name} already has a Golem called {name}. Change it with `golem set`.")
         if (await session.scalar(owned) or 0) >= (limit := core.settings.max_golems_per_user):
@@ -62,6 +64,9 @@ async def add_golem(
         if beside:
             await beside(session, row)
         _audit(session, owner, "golem.add", f"{owner.name}/{name}", row, row.url)
+        # What is written beside it, such as a sign-in, may bear on other Golems.
+        await publish(session, ACCOUNTS, None if beside else row.id)
+    await core.changes.catch_up()
     return core.access.golems[GolemKey(row.id)]
 
 
@@ -141,7 +146,8 @@ async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:
     golem = core.access.check(caller, key, Role.OWNER)
     async with core.changes.writing(ACCOUNTS) as session:
         _audit(session, caller, "golem.remove", golem.full_name, await golem_row(session, key), golem.url)
-        await session.execute(delete(GolemRow).where(GolemRow.id == key))
+        await hide_golems(session, [key])
+    await purge_removed(core.database)
 
 
 async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
@@ -175,7 +181,7 @@ async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> Registe
 
 async def golem_row(session: AsyncSession, key: GolemKey) -> GolemRow:
     row = await session.get(GolemRow, key)
-    if row is None:
+    if row is None or row.name.startswith(REMOVED_MARK):
         raise NotFound("That Golem has just been removed.")
     return row
 

@@ -12,7 +12,7 @@ async def refuse_duplicate(core: Core, owner_id: int, address: RouteAddress, nam
     for golem in list(core.access.golems.values()):
         if golem.owner_id != owner_id or golem.name == name or golem.changed_id:
             continue
-        if any(route.address.place == address.place for route in golem.routes):
+        if address.place in golem.places:
             state = await stored_state(core.database, golem.key)
             if state is None or state.mode is not Mode.DEAD:
                 raise BardoError(

@@ -1,5 +1,6 @@
 """What one Golem has said since its last batch was written. No I/O: times are arguments."""
 
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -21,13 +22,15 @@ from golem.view import GolemView
 from golem.wire import to_json
 from service.history.buckets import FINEST, Bucket
 from service.history.figures import levels
-from service.history.past.sampling import Sample, Sampler, make_room
+from service.history.past.sampling import Sample, Sampler
 from service.history.rows import KEPT_ROWS, STATE_LOGS
 from service.history.status_summary import StatusSummary
 
 MAX_UNWRITTEN_ROWS = 30_000  # while the store is slow or down; trades and permits may have twice that
 MAX_UNWRITTEN_BUCKETS = 20_000
-PRESSING_ROWS = 400
+BATCH_WEIGHT = 400  # at which a batch is closed, so that no backlog makes a long transaction
+TRADE_WEIGHT = 4  # in rows, for a trade, a payment or a bucket
+STATE_WEIGHT = 20
 SHORTEST_HOLD_SECONDS = 60.0  # two snapshots
 
 # The groups of events that carry a figure of their own.
@@ -56,6 +59,26 @@ class Batch:
     cursor: Cursor = field(default_factory=Cursor)
     summary: StatusSummary = field(default_factory=StatusSummary)
     state: GolemState | None = None  # large, so it goes with only some batches
+    dealings: int = 0  # how many trades and payments it holds
+
+    @property
+    def weight(self) -> int:
+        """What it costs to write, in rows."""
+        light = len(self.rows) + len(self.predictions) + len(self.navs) + len(self.samples)
+        return (
+            light
+            + TRADE_WEIGHT * (self.dealings + len(self.buckets))
+            + STATE_WEIGHT * (self.state is not None)
+        )
+
+    def sizes(self) -> Counter[str]:
+        """The lengths of the parts that a journal limits."""
+        return Counter(
+            {
+                name: len(getattr(self, name))
+                for name in ("rows", "buckets", "predictions", "navs", "payments")
+            }
+        )
 
     def bucket(self, at: float) -> Bucket:
         return self.buckets.setdefault(int(at // FINEST * FINEST), Bucket())
@@ -106,13 +129,19 @@ class Journal:
         """After a crash the `saved` state is older than the rows, and the replay repeats the difference."""
         self._recorded = recorded
         self._batch = Batch()
+        self._closed: deque[Batch] = deque()  # older than `_batch`, the oldest first
+        self._waiting: Counter[str] = Counter()  # their sizes
         self._saved, self._saved_at = saved, 0.0
         self._summary: StatusSummary | None = None
-        self._traded = False
         self._nav: NavReading | None = None
         self._overflow: Gap | None = None
         self._listener = PredictionListener(saved.cognition.regime)
         self._sampler = Sampler()
+
+    @property
+    def backlog(self) -> int:
+        """How many batches `take` gives before the one that is still open."""
+        return len(self._closed)
 
     def note_view(self, view: GolemView, now: float) -> None:
         self._sampler.note(view, now, self._batch.samples)
@@ -123,10 +152,10 @@ class Journal:
 
     def note_record(self, log: str, record: Record) -> None:
         rows = self._batch.rows
-        self._traded = self._traded or log == Trades.name
         room = MAX_UNWRITTEN_ROWS * (1 if log in KEPT_ROWS else 2)
-        if len(rows) < room or (log, record.id) in rows:
+        if len(rows) + self._waiting["rows"] < room or (log, record.id) in rows:
             rows[log, record.id] = record
+            self._batch.dealings += log == Trades.name
         else:
             since = min(self._overflow.at, record.at) if self._overflow else record.at
             until = max(self._overflow.until or record.at, record.at) if self._overflow else record.at
@@ -136,12 +165,12 @@ class Journal:
         if not self._recorded.covers(state.stream.epoch, envelope.sequence):
             self.note_record(Events.name, entry)
             heard = self._listener.hear(envelope, entry.id, entry.at)
-            if heard and len(self._batch.predictions) < MAX_UNWRITTEN_ROWS:
+            if heard and len(self._batch.predictions) + self._waiting["predictions"] < MAX_UNWRITTEN_ROWS:
                 self._batch.predictions.append(heard)
             paid = payment_of(envelope.event, entry, state)
-            if paid and len(self._batch.payments) < MAX_UNWRITTEN_ROWS:
+            if paid and len(self._batch.payments) + self._waiting["payments"] < MAX_UNWRITTEN_ROWS:
                 self._batch.payments.append(paid)
-                self._traded = True
+                self._batch.dealings += 1
             if entry.type.partition(".")[0] in _MEASURING and entry.type not in _WITHOUT_FIGURES:
                 self.note_figures(envelope, entry.at, state)
 
@@ -154,11 +183,11 @@ class Journal:
         reading, last = nav_reading(state), self._nav
         if reading and reading != last and (last is None or reading.mark.at >= last.mark.at):
             self._nav = reading
-            if len(self._batch.navs) < MAX_UNWRITTEN_BUCKETS:
+            if len(self._batch.navs) + self._waiting["navs"] < MAX_UNWRITTEN_BUCKETS:
                 self._batch.navs.append(reading)
 
     def note_levels(self, figures: Iterable[tuple[str, float | str]], at: float, state: GolemState) -> None:
-        if len(self._batch.buckets) < MAX_UNWRITTEN_BUCKETS:
+        if len(self._batch.buckets) + self._waiting["buckets"] < MAX_UNWRITTEN_BUCKETS:
             bucket = self._batch.bucket(at)
             bucket.holds = max(bucket.holds, SHORTEST_HOLD_SECONDS, 1.5 * tick_interval(state))
             for figure, value in figures:
@@ -167,7 +196,7 @@ class Journal:
     def is_pressing(self, view: GolemView) -> bool:
         """Whether it holds what must not wait for its turn."""
         last = self._summary
-        if last is None or self._traded or len(self._batch.rows) >= PRESSING_ROWS:
+        if last is None or self._batch.dealings or self._closed:
             return True
         return (
             last.link is not view.link.status
@@ -175,7 +204,23 @@ class Journal:
             or last.mode is not view.state.mode
         )
 
+    def close_if_full(self, view: GolemView, now: float) -> None:
+        """Begin a new batch if this one is heavy. Call it between items: a batch has its own cursor."""
+        batch = self._batch
+        if batch.weight - len(batch.samples) >= BATCH_WEIGHT:
+            if view.state.stream.epoch != self._saved.stream.epoch:
+                batch.state, self._saved, self._saved_at = view.state, view.state, now
+            batch.cursor, batch.summary = self._cursor(view.state), StatusSummary.of(view)
+            # Samples stay in the open batch, where they are held to their limit.
+            self._batch, batch.samples = Batch(samples=batch.samples), []
+            self._closed.append(batch)
+            self._waiting += batch.sizes()
+
     def take(self, view: GolemView, now: float, save_interval: float) -> Batch | None:
+        """Hand over the oldest batch, if any holds news."""
+        if self._closed:
+            self._waiting -= self._closed[0].sizes()
+            return self._closed.popleft()
         self.note_view(view, now)
         batch, state, summary, last = self._batch, view.state, StatusSummary.of(view), self._summary
         turning_point = (
@@ -187,30 +232,24 @@ class Journal:
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now
-        if not (batch.rows or batch.buckets or batch.samples or batch.navs or batch.state or summary != last):
-            return None
         if self._overflow:
             batch.rows[Gaps.name, self._overflow.id], self._overflow = self._overflow, None
-        # Not its highest number: live events may be ahead of a replay that a crash would cut short.
-        reached = state.stream.anchor.sequence if state.stream.anchor and not state.stream.has_hole else None
-        behind = self._recorded.covers(state.stream.epoch, reached or 0)
-        batch.cursor = self._recorded if behind else Cursor(state.stream.epoch, reached)
+        if not batch.weight and summary == last:
+            return None
+        batch.cursor = self._cursor(state)
         batch.summary = self._summary = summary
-        self._batch, self._traded = Batch(), False
+        self._batch = Batch()
         return batch
 
     def put_back(self, failed: Batch) -> None:
-        newer, self._batch, self._summary = self._batch, failed, None
-        failed.predictions += newer.predictions[: MAX_UNWRITTEN_ROWS - len(failed.predictions)]
-        failed.samples += newer.samples
-        make_room(failed.samples)
-        failed.navs += newer.navs[: MAX_UNWRITTEN_BUCKETS - len(failed.navs)]
-        failed.payments += newer.payments[: MAX_UNWRITTEN_ROWS - len(failed.payments)]
-        for (log, _), record in newer.rows.items():
-            self.note_record(log, record)
-        for start, bucket in newer.buckets.items():
-            if len(failed.buckets) < MAX_UNWRITTEN_BUCKETS:
-                failed.bucket(start).absorb(bucket)
+        self._closed.appendleft(failed)
+        self._waiting += failed.sizes()
+
+    def _cursor(self, state: GolemState) -> Cursor:
+        # Not its highest number: live events may be ahead of a replay that a crash would cut short.
+        reached = state.stream.anchor.sequence if state.stream.anchor and not state.stream.has_hole else None
+        behind = self._recorded.covers(state.stream.epoch, reached or 0)
+        return self._recorded if behind else Cursor(state.stream.epoch, reached)
 
 
 class Unrecorded(Journal):

@@ -3,18 +3,18 @@
 import asyncio
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from sqlalchemy import delete, select, update
-from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy import Select, select, update
 
 from golem.extension.base import Discovery, Offer
 from golem.state import GolemState
 from golem.view import GolemKey
+from service.base.errors import StoreError
 from service.cluster.fence import ALONE, Fences, still_leased
 from service.history.buckets import GRAINS
 from service.history.journal import Batch, Cursor
@@ -25,7 +25,7 @@ from service.history.rows import KEPT_ROWS
 from service.history.status_summary import StatusSummary
 from service.history.stored import saved_state
 from service.history.writing import write_history
-from service.store.bulk import upsert
+from service.store.bulk import delete_gradually, rows_of, upsert
 from service.store.database import Database
 from service.store.queue import WritePriority
 from service.store.tables.history import BucketRow, RecordRow, SavedResourceRow, SavedStateRow, StateRow
@@ -70,7 +70,7 @@ class Recorder:
     async def write(
         self, batches: Mapping[GolemKey, Batch], now: float, fences: Fences | None = None
     ) -> None:
-        """Write the batches in one transaction. They are left as they are, so a failure can be retried."""
+        """Write the batches in one transaction, and then prune. A failure leaves them fit to be retried."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
         sampled = {key: batch for key, batch in batches.items() if batch.samples}
@@ -82,20 +82,25 @@ class Recorder:
                 for key in await still_leased(session, fences or dict.fromkeys(batches, ALONE))
             }
             await write_history(session, present)
-            await record_predictions(session, {key: batch.predictions for key, batch in present.items()}, now)
-            for key, batch in present.items():
-                self._until_pruning[key] -= len(batch.rows) + len(batch.buckets)
-                # After a start all are due at once, so they take turns while none is far past its limit.
-                in_turn = abs(now - self._pruned_at) >= PRUNE_SPACING_SECONDS or len(self._until_pruning) == 1
-                if self._until_pruning[key] < (0 if in_turn else -PRUNE_EVERY_ROWS):
-                    await self._prune(session, key, now)
+            old = await record_predictions(
+                session, {key: one.predictions for key, one in present.items()}, now
+            )
             places = [_place(key, batch, now) for key, batch in present.items()]
             await upsert(session, StateRow, ["golem_id"], places)
             saved = [{"golem_id": key, "state": packed[key]} for key in present if key in packed]
             await upsert(session, SavedStateRow, ["golem_id"], saved)
             moments = {key: one for key, one in moments.items() if key in present}
-            await write_moments(session, moments)
+            old += await write_moments(session, moments)
         self._bases |= {key: base for key, (_, base) in moments.items()}
+        for key, batch in present.items():
+            self._until_pruning[key] -= len(batch.rows) + len(batch.buckets)
+            # After a start all are due at once, so they take turns while none is far past its limit.
+            in_turn = abs(now - self._pruned_at) >= PRUNE_SPACING_SECONDS or len(self._until_pruning) == 1
+            if self._until_pruning[key] < (0 if in_turn else -PRUNE_EVERY_ROWS):
+                self._until_pruning[key], self._pruned_at = PRUNE_EVERY_ROWS, now
+                old += self._surplus(key, now)
+        with suppress(StoreError):  # the batches are in, and the next pruning finds these rows again
+            await delete_gradually(self._database, old)
 
     def _pack_samples(self, batches: Mapping[GolemKey, Batch]) -> dict[GolemKey, Packed]:
         return {key: packed_samples(key, one.samples, self._bases.get(key)) for key, one in batches.items()}
@@ -107,16 +112,17 @@ class Recorder:
                 ours = ours.where(StateRow.golem_id.in_(await still_leased(session, fences)))
             await session.execute(ours.values(watched_until=until))
 
-    async def _prune(self, session: AsyncSession, key: GolemKey, now: float) -> None:
-        self._until_pruning[key], self._pruned_at = PRUNE_EVERY_ROWS, now
+    def _surplus(self, key: GolemKey, now: float) -> Iterator[Select[Any]]:
         for name, kept in self._kept_rows.items():
-            of_log = select(RecordRow.serial).where(RecordRow.golem_id == key, RecordRow.log == name)
-            surplus = of_log.order_by(RecordRow.at.desc(), RecordRow.serial.desc()).offset(kept)
-            statement = delete(RecordRow).where(RecordRow.serial.in_(surplus))
-            await session.execute(statement, execution_options={"synchronize_session": False})
+            of_log = rows_of(RecordRow, RecordRow.golem_id == key, RecordRow.log == name)
+            yield of_log.order_by(RecordRow.at.desc(), RecordRow.serial.desc()).offset(kept)
         for step, seconds in GRAINS.items():
-            old = (BucketRow.golem_id == key, BucketRow.step == step, BucketRow.start < int(now - seconds))
-            await session.execute(delete(BucketRow).where(*old))
+            yield rows_of(
+                BucketRow,
+                BucketRow.golem_id == key,
+                BucketRow.step == step,
+                BucketRow.start < int(now - seconds),
+            )
 
 
 def _pack(states: Mapping[GolemKey, GolemState]) -> dict[GolemKey, bytes]:

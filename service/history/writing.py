@@ -19,7 +19,7 @@ from service.history.figures import flows, readings
 from service.history.journal import Batch
 from service.history.rows import completed, reuses_id, to_row
 from service.history.trades.writing import write_trades
-from service.store.bulk import CHUNK_ROWS, chunks, upsert
+from service.store.bulk import among, chunks, fetch_all, upsert
 from service.store.tables.history import BucketRow, RecordRow
 
 MAX_ROLLED_ON_LOOP = 100  # buckets of the finest grain
@@ -28,31 +28,42 @@ RecordPlace = tuple[GolemKey, str, str]  # with its log and id
 BucketPlace = tuple[GolemKey, int, int]  # with its step and start
 
 _decode_bucket = msgspec.json.Decoder(Bucket).decode
+_RECORDS = select(RecordRow.golem_id, RecordRow.log, RecordRow.id, RecordRow.body).where(
+    among(RecordRow.golem_id, "keys"), among(RecordRow.log, "names"), among(RecordRow.id, "ids")
+)
+_BUCKETS = select(BucketRow.golem_id, BucketRow.step, BucketRow.start, BucketRow.body).where(
+    among(BucketRow.golem_id, "keys"), BucketRow.step.in_(GRAINS), among(BucketRow.start, "starts")
+)
 
 
 async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]) -> None:
     sums = {key: Batch() for key in batches}
     news, costs = [], []
+    trades = {
+        key: [one for one in batch.rows.values() if isinstance(one, Trade)] for key, batch in batches.items()
+    }
+    await write_trades(session, trades)
     for key, batch in batches.items():
-        await write_trades(session, key, [one for one in batch.rows.values() if isinstance(one, Trade)])
         await add_payments(session, key, batch.payments)
         news += [((key, *place), one) for place, one in batch.rows.items() if not isinstance(one, Trade)]
-    for chunk in chunks(news):
-        stored = await _stored_bodies(session, [place for place, _ in chunk])
-        rows = []
-        for (key, name, identity), record in chunk:
+    # An event never changes, so it is not looked up.
+    stored, rows = await _stored_bodies(session, [place for place, _ in news if place[1] != Events.name]), []
+    for (key, name, identity), record in news:
+        if name != Events.name:
             body = stored.get((key, name, identity))
             old = msgspec.json.decode(body, type=type(record)) if body else None
             if old and reuses_id(old, record):
                 rows.append(to_row(key, name, replace(old, id=f"{old.id}@{old.at:.0f}")))
                 old = None
-            new = completed(old, record) if old else record
-            if name != Events.name:
-                _add_sums(sums[key], old, new)
-            if isinstance(new, Tick) and (cost := exact(new.cost or 0) - exact(getattr(old, "cost", 0) or 0)):
-                costs.append((key, new.at, cost))
-            rows.append(to_row(key, name, new))
-        await upsert(session, RecordRow, ["golem_id", "log", "id"], rows)
+            record = completed(old, record) if old else record
+            _add_sums(sums[key], old, record)
+            if isinstance(record, Tick) and (
+                cost := exact(record.cost or 0) - exact(getattr(old, "cost", 0) or 0)
+            ):
+                costs.append((key, record.at, cost))
+        rows.append(to_row(key, name, record))
+    for some in chunks(rows):
+        await upsert(session, RecordRow, ["golem_id", "log", "id"], list(some))
     await add_costs(session, costs)
     await write_navs(session, {key: batch.navs for key, batch in batches.items() if batch.navs})
 
@@ -76,26 +87,19 @@ def _add_sums(sums: Batch, old: Record | None, new: Record) -> None:
 
 
 async def _stored_bodies(session: AsyncSession, places: Sequence[RecordPlace]) -> dict[RecordPlace, str]:
-    merged = [place for place in places if place[1] != Events.name]
-    if not merged:
-        return {}
-    keys, names, identities = map(set, zip(*merged, strict=True))
-    query = select(RecordRow.golem_id, RecordRow.log, RecordRow.id, RecordRow.body).where(
-        RecordRow.golem_id.in_(keys), RecordRow.log.in_(names), RecordRow.id.in_(identities)
-    )
-    return {
-        (GolemKey(key), name, identity): body for key, name, identity, body in await session.execute(query)
-    }
+    bodies: dict[RecordPlace, str] = {}
+    for chunk in chunks(places):
+        keys, names, identities = map(set, zip(*chunk, strict=True))
+        found = await fetch_all(session, _RECORDS, keys=keys, names=names, ids=identities)
+        bodies |= {(GolemKey(key), name, identity): body for key, name, identity, body in found}
+    return bodies
 
 
 async def _write_buckets(session: AsyncSession, buckets: dict[BucketPlace, Bucket]) -> None:
-    for chunk in chunks(list(buckets), CHUNK_ROWS // 2):
-        query = select(BucketRow.golem_id, BucketRow.step, BucketRow.start, BucketRow.body).where(
-            BucketRow.golem_id.in_({key for key, _, _ in chunk}),
-            BucketRow.step.in_(GRAINS),
-            BucketRow.start.in_({start for _, _, start in chunk}),
-        )
-        stored = {(key, step, start): body for key, step, start, body in await session.execute(query)}
+    for chunk in chunks(list(buckets)):
+        keys, _, starts = map(set, zip(*chunk, strict=True))
+        found = await fetch_all(session, _BUCKETS, keys=keys, starts=starts)
+        stored = {(key, step, start): body for key, step, start, body in found}
         rows = []
         for key, step, start in chunk:
             bucket = buckets[key, step, start]

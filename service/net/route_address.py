@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
 from golem.view import Transport
@@ -49,7 +49,7 @@ class RouteAddress:
         there = f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
         return f"ssh://{self.login.user}@{self.login.host}:{self.login.port}/{there}" if self.login else there
 
-    @property
+    @cached_property
     def place(self) -> tuple[str, str, str]:
         """A key that is equal for two ways of writing one address, whichever transport they ask for."""
         path = "/".join(self.base.split("/")[3:])

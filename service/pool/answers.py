@@ -20,6 +20,7 @@ from service.base.tasks import Tasks
 from service.history.oracle.reading import OracleReader
 from service.history.reader import HistoryReader
 from service.history.saved_resources import LEGACY, OTHER_RESOURCES, SavedResources
+from service.history.trades.list_writer import ListWriter
 from service.pool.fetch import fetch
 from service.pool.live_golem import LiveGolem
 from service.pool.query_cache import QueryCache
@@ -43,6 +44,7 @@ class Sources:
         self.reader = HistoryReader(core.database)
         self.oracle = OracleReader(core.database)
         self.saved_resources = SavedResources(core.database)
+        self.list_writer = ListWriter(core.database)
         self.embeddings = Embeddings(core.settings.dream_model_folder)
         self.history_slots = asyncio.Semaphore(MAX_HISTORY_READS)
         # Screens queue here for their turn, so that a verb waits behind a few of them and not all.

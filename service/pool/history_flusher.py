@@ -23,12 +23,12 @@ from service.pool.query_cache import is_recorded_in
 from service.pool.timing import Timing
 
 # A command's audit row waits for the transaction under way, so each is kept small.
-GOLEMS_PER_TRANSACTION = 25
-ROWS_PER_TRANSACTION = 400
-ROWS_FOR_A_STATE = 40
+GOLEMS_PER_TRANSACTION = 50
+WEIGHT_PER_TRANSACTION = 2000
+DEALERS_PER_TRANSACTION = 12  # Golems with trades or payments, each of which needs statements of its own
 # On a crowded loop a transaction is slow whatever it holds, and small ones would fall ever further behind.
 SLOW_SECONDS = 0.5
-BULK_WHEN_SLOW = 4
+BULK_WHEN_SLOW = 2
 # A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
 TURNS_PER_INTERVAL = 30
 MAX_INTERVALS_BETWEEN_TURNS = 30
@@ -117,17 +117,30 @@ class HistoryFlusher:
         members: Sequence[GolemTasks],
         held_back: Callable[[], Container[GolemKey]] = tuple,
     ) -> None:
+        """Write what these journals hold now. Those with a backlog take turns, a batch at a time."""
+        for _ in range(1 + max((member.live.journal.backlog for member in members), default=0)):
+            behind = [member for member in members if member.live.journal.backlog]
+            await self._write_oldest(save_interval, members, held_back)
+            members = [] if self._failing else behind
+
+    async def _write_oldest(
+        self,
+        save_interval: float,
+        members: Sequence[GolemTasks],
+        held_back: Callable[[], Container[GolemKey]],
+    ) -> None:
         batches: dict[GolemTasks, Batch] = {}
-        rows, unsettled = 0, held_back()
+        weight, dealers, unsettled = 0, 0, held_back()
         for member in members:
             if member.live.golem.key in unsettled:
                 continue
             if batch := member.live.journal.take(member.live.latest, time.time(), save_interval):
                 batches[member] = batch
-                rows += len(batch.rows) + len(batch.buckets) + ROWS_FOR_A_STATE * (batch.state is not None)
-            if max(len(batches) / GOLEMS_PER_TRANSACTION, rows / ROWS_PER_TRANSACTION) >= self._bulk:
+                weight, dealers = weight + batch.weight, dealers + bool(batch.dealings)
+            share = max(len(batches) / GOLEMS_PER_TRANSACTION, weight / WEIGHT_PER_TRANSACTION)
+            if share >= self._bulk or dealers >= DEALERS_PER_TRANSACTION:
                 await self._write(batches)
-                batches, rows, unsettled = {}, 0, held_back()
+                batches, weight, dealers, unsettled = {}, 0, 0, held_back()
         if batches:
             await self._write(batches)
 

@@ -112,6 +112,7 @@ class LiveGolem:
             self.wants_snapshot.set()
         if self.latest.link.status is not LinkStatus.LIVE or state.mode is not before.mode:
             self.update_freshness()
+        self.journal.close_if_full(self.latest, now)
 
     def change(
         self, step: Callable[Concatenate[GolemState, P], GolemState], *args: P.args, **kwargs: P.kwargs

@@ -13,6 +13,7 @@ from golem.queries import Answer, Query, Status
 from golem.view import GolemKey, GolemView
 from service.accounts.core import Core
 from service.accounts.directory import RegisteredGolem
+from service.accounts.removal import purge_removed
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.base.waiting import within
@@ -81,6 +82,7 @@ class Pool:
         self._flusher.start()
         self.listen(self._show_trade_soon)
         self._tasks.start(self._check_periodically())
+        self._tasks.start(purge_removed(self._core.database))  # in case a removal was cut short
 
     async def stop(self) -> None:
         if self._running:
@@ -228,16 +230,18 @@ class Pool:
         if not self._running:
             return
         golems = self._core.access.golems
-        for key in self._members.keys() - golems.keys():
+        if gone := self._members.keys() - golems.keys():
+            self._tasks.start(purge_removed(self._core.database))
+        for key in gone:
             self._remove(self._members.pop(key))
             self._kept.pop(key, None)
             self._listeners.any_change.notify()
         for key, golem in golems.items():
-            if key in self._members:
-                self._members[key].register(golem)
-            else:
+            if (member := self._members.get(key)) is None:
                 role = LinkRole(True, ALONE) if self.leases.alone else AWAY
                 self._set_link_role(key, role, self._restored.pop(key, StoredState()))
+            elif member.live.golem is not golem:
+                member.register(golem)
         self._assignment.wake()
 
     def _follow_identity(self, golem: RegisteredGolem) -> None:

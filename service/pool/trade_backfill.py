@@ -20,7 +20,7 @@ from golem.state import Trade
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
 from service.history.trades.rows import ListCopy
-from service.history.trades.writing import read_list_copy, write_listed
+from service.history.trades.writing import ListedPage, read_list_copy
 from service.pool.answers import Sources
 from service.pool.fetch import fetch
 from service.pool.live_golem import LiveGolem
@@ -125,7 +125,7 @@ class TradeBackfill:
                 copy = ListCopy(life, head, since, began, problem, unread=bool(problem))
                 gap_ended = any((gap.until or 0) > known.whole_until for gap in self._live.state.gaps)
                 if gap_ended or replace(copy, whole_until=known.whole_until) != known:
-                    await self._store(trades, copy)
+                    await self._store(trades, copy, can_wait=queued)
                 return
             await self._store(trades, replace(known, problem=problem or BEING_READ, unread=bool(problem)))
             cursors.add(page.cursor)
@@ -153,9 +153,10 @@ class TradeBackfill:
         worth = self._live.state.performance.worth
         return [listed_trade(item, life, worth.unit if worth else "") for item in page.items]
 
-    async def _store(self, trades: list[Trade], copy: ListCopy) -> None:
+    async def _store(self, trades: list[Trade], copy: ListCopy, *, can_wait: bool = False) -> None:
         if trades or copy != self._copy:
-            await write_listed(self._database, self._live.golem.key, self._fence(), trades[::-1], copy)
+            page = ListedPage(self._fence(), trades[::-1], copy)
+            await self._sources.list_writer.write(self._live.golem.key, page, can_wait=can_wait)
             self._copy = copy
             self._query_cache.outdate(
                 lambda query: is_recorded_in(query, frozenset({"trades"}), figures=False)

@@ -1,15 +1,24 @@
-"""Writing and deleting many rows at once, on either database."""
+"""Reading, writing and deleting many rows at once, on either database."""
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from itertools import chain
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Select, delete, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    Select,
+    SQLColumnExpression,
+    bindparam,
+    delete,
+    select,
+    tuple_,
+)
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -59,7 +68,7 @@ def _upserting(dialect: str, table: type[Base], key: tuple[str, ...], columns: t
 @cache
 def _upserting_groups(
     table: type[Base], key: tuple[str, ...], columns: tuple[str, ...], size: int
-) -> tuple[str, dict[str, Callable[[Any], Any] | None]]:
+) -> tuple[str, Mapping[str, Callable[[Any], Any] | None]]:
     """SQLite's text for `size` rows, and its columns in order, each with what converts its values.
 
     SQLAlchemy would compile a statement of several rows anew each time that it is run.
@@ -70,6 +79,17 @@ def _upserting_groups(
     used = [column for column in insert.table.columns if column.name in columns]
     converters = {one.name: one.type.dialect_impl(dialect).bind_processor(dialect) for one in used}
     return text.replace(row, ", ".join([row] * size)), converters
+
+
+def among(column: SQLColumnExpression[Any], name: str) -> ColumnElement[bool]:
+    """The condition that `column` is one of the values which `fetch_all` is given as `name`."""
+    return column.in_(bindparam(name, expanding=True))
+
+
+async def fetch_all(session: AsyncSession, query: Executable, /, **values: object) -> Sequence[Any]:
+    """Run a query that was built once, past the ORM. For a few rows that halves the cost."""
+    lists = {name: list(one) if isinstance(one, set) else one for name, one in values.items()}
+    return (await (await session.connection()).execute(query, lists)).all()
 
 
 async def delete_gradually(database: Database, selections: Iterable[Select[Any]]) -> None:

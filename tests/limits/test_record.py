@@ -14,7 +14,7 @@ from golem.timeline import HappeningKind, TimelineQuery
 from golem.view import GolemView, Link
 from service.accounts.golems import add_golem
 from service.fleet.timeline import read_timeline
-from service.history.journal import Batch, Cursor, Journal
+from service.history.journal import BATCH_WEIGHT, Batch, Cursor, Journal
 from service.history.recorder import Recorder
 from service.history.saved_resources import SavedResources
 from service.store.tables.history import BucketRow, RecordRow, SavedResourceRow
@@ -104,7 +104,10 @@ def test_a_full_journal_keeps_trades_and_permits_longest_and_marks_what_it_dropp
         for log, count in counts.items():
             for n in range(count):
                 journal.note_record(log, kinds[log](str(n), n))
-        rows = journal.take(UNHEARD, START, 30).rows
+                journal.close_if_full(UNHEARD, START)
+        batches = [journal.take(UNHEARD, START, 30) for _ in range(journal.backlog + 1)]
+        assert max(len(batch.rows) for batch in batches) <= BATCH_WEIGHT
+        rows = {place: row for batch in batches for place, row in batch.rows.items()}
         gaps = [(gap.at, gap.until) for (log, _), gap in rows.items() if log == "gaps"]
         return [sum(log == name for log, _ in rows) for name in counts], gaps
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Final
 
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.amounts import exact_sum
@@ -14,10 +14,19 @@ from golem.books.record import NavReading
 from golem.books.sheets import MARK_SECONDS
 from golem.view import GolemKey
 from service.history.books.reopening import reopen
-from service.store.bulk import chunks, upsert
+from service.store.bulk import among, chunks, fetch_all, upsert
 from service.store.tables.books import AccountRow, CostRow, MarkRow
 
 MAX_ACCOUNTS: Final = 1000  # of one Golem; past that its NAV is not kept, and its books say so
+
+_ACCOUNTS: Final = (
+    select(AccountRow.golem_id, AccountRow.id, AccountRow.life, AccountRow.unit, AccountRow.paper)
+    .where(among(AccountRow.golem_id, "keys"))
+    .order_by(AccountRow.id)
+)
+_COSTS: Final = select(CostRow.golem_id, CostRow.start, CostRow.amount).where(
+    among(CostRow.golem_id, "keys"), among(CostRow.start, "starts")
+)
 
 
 def slot_of(at: float) -> int:
@@ -28,28 +37,35 @@ async def write_navs(session: AsyncSession, readings: Mapping[GolemKey, Sequence
     """Each Golem's readings come oldest first."""
     if not readings:
         return
-    columns = (AccountRow.golem_id, AccountRow.id, AccountRow.life, AccountRow.unit, AccountRow.paper)
-    accounts: defaultdict[int, list[tuple[int, tuple[Any, ...]]]] = defaultdict(list)
-    query = select(*columns).where(AccountRow.golem_id.in_(readings)).order_by(AccountRow.id)
-    for golem, number, *kind in await session.execute(query):
-        accounts[golem].append((number, tuple(kind)))
-    rows = {}
+    accounts = await _accounts(session, readings)
+    opened, marks = [], {}
     for key, some in readings.items():
-        own = accounts[key]
+        kinds = [tuple(kind) for _, *kind in accounts[key]]
         for life, unit, paper, mark in some:
-            if not own or own[-1][1] != (life, unit, paper):
-                if len(own) >= MAX_ACCOUNTS:
+            if kinds[-1:] != [(life, unit, paper)]:
+                if len(kinds) >= MAX_ACCOUNTS:
                     continue
-                session.add(
-                    new := AccountRow(golem_id=key, life=life, unit=unit, paper=paper, **_cells(mark))
-                )
-                await session.flush()
-                own.append((new.id, (life, unit, paper)))
-            account, start = own[-1][0], slot_of(mark.at)
-            rows[account, start] = {"account_id": account, "start": start, **_cells(mark)}
-    for chunk in chunks(list(rows.values())):
+                opened.append({"golem_id": key, "life": life, "unit": unit, "paper": paper, **_cells(mark)})
+                kinds.append((life, unit, paper))
+            marks[key, len(kinds) - 1, slot_of(mark.at)] = mark
+    if opened:
+        await (await session.connection()).execute(insert(AccountRow), opened)
+        accounts = await _accounts(session, readings)
+    rows = [
+        {"account_id": accounts[key][place][0], "start": start, **_cells(mark)}
+        for (key, place, start), mark in marks.items()
+    ]
+    for chunk in chunks(rows):
         await upsert(session, MarkRow, ["account_id", "start"], list(chunk))
     await reopen(session, {key: some[0].mark.at for key, some in readings.items()})
+
+
+async def _accounts(session: AsyncSession, keys: Iterable[GolemKey]) -> dict[int, list[list[Any]]]:
+    """The id, life, unit and paper of each Golem's accounts, oldest first."""
+    accounts: defaultdict[int, list[list[Any]]] = defaultdict(list)
+    for key, *account in await fetch_all(session, _ACCOUNTS, keys=set(keys)):
+        accounts[key].append(account)
+    return accounts
 
 
 def _cells(mark: Mark) -> dict[str, Any]:
@@ -63,8 +79,7 @@ async def add_costs(session: AsyncSession, costs: Iterable[tuple[GolemKey, float
         parts[key, slot_of(at)].append(amount)
     for places in chunks(list(parts)):
         keys, starts = map(set, zip(*places, strict=True))
-        query = select(CostRow.golem_id, CostRow.start, CostRow.amount)
-        found = await session.execute(query.where(CostRow.golem_id.in_(keys), CostRow.start.in_(starts)))
+        found = await fetch_all(session, _COSTS, keys=keys, starts=starts)
         stored = {(key, start): [Decimal(amount)] for key, start, amount in found}
         sums = {place: exact_sum(parts[place] + stored.get(place, [])) for place in places}
         rows = [{"golem_id": key, "start": start, "amount": str(one)} for (key, start), one in sums.items()]

@@ -1,5 +1,7 @@
 """The level that each user has reached with each Golem. It is never lowered."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import func, or_, select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -17,12 +19,17 @@ async def stored_level(session: AsyncSession, key: GolemKey, user: str) -> Level
     return Level(await session.scalar(query.where(OracleLevelRow.golem_id == key, UserRow.name == user)) or 0)
 
 
-async def raise_everyone(session: AsyncSession, key: GolemKey, level: Level, now: float) -> None:
-    """Raise the level of all who may see the Golem now, whether or not they are looking."""
+async def raise_everyone(session: AsyncSession, levels: Mapping[GolemKey, Level], now: float) -> None:
+    """Raise the level of all who may see each Golem now, whether or not they are looking."""
+    if not levels:
+        return
     current = or_(GrantRow.expires_at.is_(None), GrantRow.expires_at > now)
     users = union(
-        select(GolemRow.owner_id).where(GolemRow.id == key),
-        select(GrantRow.user_id).where(GrantRow.golem_id == key, current),
+        select(GolemRow.id, GolemRow.owner_id).where(GolemRow.id.in_(levels)),
+        select(GrantRow.golem_id, GrantRow.user_id).where(GrantRow.golem_id.in_(levels), current),
     )
-    rows = [{"golem_id": key, "user_id": user, "level": int(level)} for user in await session.scalars(users)]
+    rows = [
+        {"golem_id": key, "user_id": user, "level": int(levels[GolemKey(key)])}
+        for key, user in await session.execute(users)
+    ]
     await upsert(session, OracleLevelRow, _KEY, rows)

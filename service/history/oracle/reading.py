@@ -72,7 +72,7 @@ class OracleReader:
             earned = stored if stored is Level.EXPERT else (await stored_ledger(session, key)).level
         if earned > stored:
             async with self._database.write() as session:
-                await raise_everyone(session, key, earned, time.time())
+                await raise_everyone(session, {key: earned}, time.time())
         return max(stored, earned)
 
 

@@ -1,12 +1,14 @@
 """Writes predictions and their sums in the recorder's transaction, so they commit with its cursor."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import delete, select
+from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from golem.oracle.grades import Level
 from golem.oracle.ledger import (
     GRAINS,
     RAW_SECONDS,
@@ -18,15 +20,29 @@ from golem.oracle.ledger import (
 from golem.oracle.tally import PredictionTally, merged
 from golem.view import GolemKey
 from service.history.oracle.levels import raise_everyone
-from service.store.bulk import chunks, upsert
+from service.store.bulk import among, chunks, fetch_all, rows_of, upsert
 from service.store.tables.oracle import PredictionLedgerRow, PredictionRow, PredictionSumRow
 
 MAX_RAW_PREDICTIONS = 140_000  # for one Golem: 20,000 a day for a week
 PRUNE_EVERY_SECONDS = 3600.0
+PRUNED_AT_ONCE = 2  # Golems; the others wait for their next batch
 
 FORECAST_COLUMNS = [getattr(PredictionRow, name) for name in PredictionRecord.__struct_fields__]
 
 decode_tally = msgspec.json.Decoder(PredictionTally).decode
+
+_LEDGERS = select(PredictionLedgerRow.golem_id, PredictionLedgerRow.body).where(
+    among(PredictionLedgerRow.golem_id, "keys")
+)
+_FORECASTS = select(PredictionRow.golem_id, *FORECAST_COLUMNS).where(
+    among(PredictionRow.golem_id, "keys"), among(PredictionRow.id, "ids")
+)
+_SUMS = select(*PredictionSumRow.__table__.primary_key, PredictionSumRow.body).where(
+    among(PredictionSumRow.golem_id, "keys"),
+    PredictionSumRow.step.in_(GRAINS),
+    among(PredictionSumRow.start, "starts"),
+    among(PredictionSumRow.category, "names"),
+)
 
 
 async def stored_ledger(session: AsyncSession, key: GolemKey) -> PredictionLedger:
@@ -36,14 +52,13 @@ async def stored_ledger(session: AsyncSession, key: GolemKey) -> PredictionLedge
 
 async def record_predictions(
     session: AsyncSession, news: Mapping[GolemKey, Sequence[HeardPrediction]], now: float
-) -> None:
-    """Write the predictions of several Golems in the same statements."""
+) -> list[Select[Any]]:
+    """Write the predictions of several Golems in the same statements, and select the old rows to delete."""
     heard = [(key, one) for key, some in news.items() for one in some]
     if not heard:
-        return
+        return []
     row, keys = PredictionLedgerRow, {key for key, _ in heard}
-    stored = await session.execute(select(row.golem_id, row.body).where(row.golem_id.in_(keys)))
-    bodies = {one.golem_id: one.body for one in stored}
+    bodies = {one.golem_id: one.body for one in await fetch_all(session, _LEDGERS, keys=keys)}
     ledgers = {
         key: msgspec.json.decode(bodies[key], type=PredictionLedger) if key in bodies else PredictionLedger()
         for key in keys
@@ -51,21 +66,22 @@ async def record_predictions(
     for key in keys - bodies.keys():
         if all(now - one.at < PRUNE_EVERY_SECONDS for one in news[key]):
             ledgers[key].pruned_at = now  # a record that begins now has nothing old
+    raised: dict[GolemKey, Level] = {}
     levels = {key: ledger.level for key, ledger in ledgers.items()}
     for chunk in chunks(heard):
         postings = await _post(session, chunk, ledgers)
         await _add_sums(session, postings)
         for key, posting in postings.items():
             if posting.peak > levels[key]:
-                levels[key] = posting.peak
-                await raise_everyone(session, key, posting.peak, now)
-    for key, ledger in ledgers.items():
-        if abs(now - ledger.pruned_at) >= PRUNE_EVERY_SECONDS:
-            await _prune(session, key, ledger, now)
+                levels[key] = raised[key] = posting.peak
+    await raise_everyone(session, raised, now)
+    due = [key for key, ledger in ledgers.items() if abs(now - ledger.pruned_at) >= PRUNE_EVERY_SECONDS]
+    old = [one for key in due[:PRUNED_AT_ONCE] for one in await _forget_old(session, key, ledgers[key], now)]
     rows = [
         {"golem_id": key, "body": msgspec.json.encode(ledger).decode()} for key, ledger in ledgers.items()
     ]
     await upsert(session, row, ["golem_id"], rows)
+    return old
 
 
 async def _post(
@@ -74,9 +90,8 @@ async def _post(
     ledgers: Mapping[GolemKey, PredictionLedger],
 ) -> dict[GolemKey, LedgerUpdate]:
     known: dict[GolemKey, dict[str, PredictionRecord]] = {key: {} for key, _ in heard}
-    wanted = (PredictionRow.golem_id.in_(known), PredictionRow.id.in_({one.id for _, one in heard}))
-    for key, *fields in await session.execute(
-        select(PredictionRow.golem_id, *FORECAST_COLUMNS).where(*wanted)
+    for key, *fields in await fetch_all(
+        session, _FORECASTS, keys=set(known), ids={one.id for _, one in heard}
     ):
         forecast = PredictionRecord(*fields)
         known[key][forecast.id] = forecast
@@ -100,10 +115,8 @@ async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, LedgerUpd
         return
     row = PredictionSumRow
     keys, _, starts, names = map(set, zip(*tallies, strict=True))
-    query = select(row.golem_id, row.step, row.start, row.category, row.body).where(
-        row.golem_id.in_(keys), row.step.in_(GRAINS), row.start.in_(starts), row.category.in_(names)
-    )
-    stored = {tuple(place): body for *place, body in await session.execute(query)}
+    found = await fetch_all(session, _SUMS, keys=keys, starts=starts, names=names)
+    stored = {tuple(place): body for *place, body in found}
     rows = []
     for (key, step, start, name), tally in tallies.items():
         if body := stored.get((key, step, start, name)):
@@ -113,20 +126,21 @@ async def _add_sums(session: AsyncSession, postings: Mapping[GolemKey, LedgerUpd
     await upsert(session, row, ["golem_id", "step", "start", "category"], rows)
 
 
-async def _prune(session: AsyncSession, key: GolemKey, ledger: PredictionLedger, now: float) -> None:
-    """Delete old predictions, counting from the record's end, so that a silent Golem's last ones stay."""
+async def _forget_old(
+    session: AsyncSession, key: GolemKey, ledger: PredictionLedger, now: float
+) -> list[Select[Any]]:
+    """Select old predictions, counting from the record's end, so that a silent Golem's last ones stay."""
     ledger.pruned_at, end = now, min(ledger.last_at or now, now)
     times = select(PredictionRow.at).where(PredictionRow.golem_id == key).order_by(PredictionRow.at.desc())
     aged = await session.scalar(times.where(PredictionRow.at < end - RAW_SECONDS).limit(1))
     surplus = await session.scalar(times.offset(MAX_RAW_PREDICTIONS).limit(1))
+    row = PredictionSumRow
+    old = [
+        rows_of(row, row.golem_id == key, row.step == step, row.start < int(end - kept))
+        for step, kept in GRAINS.items()
+        if kept < end
+    ]
     if until := max(aged or 0, min(surplus or 0, end)):
         ledger.forgotten_until = max(ledger.forgotten_until, until)
-        await session.execute(
-            delete(PredictionRow).where(PredictionRow.golem_id == key, PredictionRow.at <= until)
-        )
-    row = PredictionSumRow
-    for step, kept in GRAINS.items():
-        if kept < end:
-            await session.execute(
-                delete(row).where(row.golem_id == key, row.step == step, row.start < int(end - kept))
-            )
+        old.append(rows_of(PredictionRow, PredictionRow.golem_id == key, PredictionRow.at <= until))
+    return old

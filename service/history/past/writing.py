@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 import msgspec
-from sqlalchemy import delete
+from sqlalchemy import Select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.past import FINE_SECONDS, KEPT_SECONDS, SILENCE_SECONDS
 from golem.view import GolemKey
 from service.history.past.packing import BASE_SECONDS, Base, pack
 from service.history.past.sampling import Kind, Sample
-from service.store.bulk import upsert
+from service.store.bulk import rows_of, upsert
 from service.store.tables.history import MomentRow
 
 LASTING: Final = (Kind.THIN, Kind.TURN)
@@ -31,18 +31,19 @@ def packed_samples(key: GolemKey, samples: Sequence[Sample], base: Base | None) 
     return rows, base
 
 
-async def write_moments(session: AsyncSession, news: Mapping[GolemKey, Packed]) -> None:
-    """Store the rows. A Golem is thinned with each new base, so only while it is recorded."""
+async def write_moments(session: AsyncSession, news: Mapping[GolemKey, Packed]) -> list[Select[Any]]:
+    """Store the rows, and select the old ones to delete.
+
+    A Golem is thinned with each new base, so only while it is recorded.
+    """
     every = [row for rows, _ in news.values() for row in rows]
     await upsert(session, MomentRow, ["golem_id", "kind", "at"], every)
-    for row in every:
-        if row["base_at"] is None:
-            await _thin(session, row["golem_id"], row["at"])
-
-
-async def _thin(session: AsyncSession, key: GolemKey, now: float) -> None:
+    if not (bases := {row["golem_id"]: row["at"] for row in every if row["base_at"] is None}):
+        return []
     # Past a year and one base's reach, no row that is still read can lose its base.
     limits = ((Kind.FINE,), FINE_SECONDS + SILENCE_SECONDS), (LASTING, KEPT_SECONDS + BASE_SECONDS)
-    for kinds, seconds in limits:
-        old = (MomentRow.golem_id == key, MomentRow.kind.in_(kinds), MomentRow.at < now - seconds)
-        await session.execute(delete(MomentRow).where(*old), execution_options={"synchronize_session": False})
+    theirs, now = MomentRow.golem_id.in_(bases), min(bases.values())
+    return [
+        rows_of(MomentRow, theirs, MomentRow.kind.in_(kinds), MomentRow.at < now - kept)
+        for kinds, kept in limits
+    ]

@@ -47,6 +47,10 @@ class GolemRow(Base):
     created_at: Mapped[float]
 
 
+REMOVED_MARK = "~"  # begins the name of a removed Golem, whose history is still being deleted
+IS_REMOVED = GolemRow.name.startswith(REMOVED_MARK)
+
+
 class GrantRow(Base):
     __tablename__ = "grants"
 

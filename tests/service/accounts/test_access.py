@@ -1,5 +1,6 @@
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import event, select, update
@@ -7,6 +8,7 @@ from sqlalchemy import event, select, update
 from golem.roles import Role
 from service.accounts import user_data
 from service.accounts.access import Access
+from service.accounts.directory import load_directory
 from service.accounts.golems import add_golem, change_golem, confirm_identity, note_identity, remove_golem
 from service.accounts.grants import set_grant
 from service.base.errors import Forbidden, NotFound
@@ -175,3 +177,15 @@ async def test_many_users_notes_are_written_and_reloaded_in_a_few_statements(cor
 
         assert [other.notes.remembered(user) for user in users] == [{"new": str(user)} for user in users]
         assert len(statements) < len(users)
+
+
+async def test_a_new_golem_is_read_without_the_others(tmp_path):
+    async with scratch_core(tmp_path) as core:
+        ops = await new_user(core, "ops")
+        with patch("service.accounts.core.load_directory") as load_all:
+            for name in ("quill", "wren"):
+                await add_golem(core, ops, name, f"http://127.0.0.1:9/{name}", "token")
+
+        assert not load_all.called
+        assert core.access.directory == await load_directory(core.database, core.keyring.sealer)
+        assert [one.name for one in core.access.roster(ops)] == ["quill", "wren"]

@@ -1,8 +1,12 @@
+import asyncio
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.json import encode
-from sqlalchemy import update
+from sqlalchemy import event, func, select, update
 
 from golem.history import (
     DAY,
@@ -19,13 +23,19 @@ from golem.history import (
     probe,
 )
 from golem.state import Gap, GolemState, Permit, Tick, Trade
-from service.accounts.golems import add_golem
+from service.accounts.administration import remove_user
+from service.accounts.golems import add_golem, remove_golem
 from service.base.errors import StoreError
+from service.cluster.fence import ALONE
 from service.history.buckets import Bucket, CurveWindow, curve
 from service.history.journal import Batch
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
-from service.store.tables.history import SavedStateRow
+from service.history.trades.list_writer import ListWriter
+from service.history.trades.rows import ListCopy
+from service.history.trades.writing import ListedPage, write_listed
+from service.store.tables.accounts import GolemRow
+from service.store.tables.history import RecordRow, SavedStateRow
 from tests.support.accounts import new_user, scratch_core
 from tests.support.pool import serving
 from tests.support.scripted import scripted, swap
@@ -38,8 +48,8 @@ NOW = 1_800_000_000.0
 class Shelves:
     """A recorder and a reader without a pool, so nothing is dialled."""
 
-    def __init__(self, core, key):
-        self.core, self.key = core, key
+    def __init__(self, core, key, ops=None):
+        self.core, self.key, self.ops = core, key, ops
         self.recorder, self.reader = Recorder(core.database), HistoryReader(core.database)
 
     async def write(self, log, *records, levels=(), state=None):
@@ -59,8 +69,8 @@ class Shelves:
 @pytest.fixture
 async def store(tmp_path):
     async with scratch_core(tmp_path) as core:
-        golem = await add_golem(core, await new_user(core, "ops"), "quill", "http://quill.test")
-        yield Shelves(core, golem.key)
+        golem = await add_golem(core, ops := await new_user(core, "ops"), "quill", "http://quill.test")
+        yield Shelves(core, golem.key, ops)
 
 
 def ticks(count):
@@ -211,3 +221,104 @@ async def test_an_event_without_a_sequence_is_unique_by_its_content(tmp_path, mo
 
         assert (await service.recorded(key, Events())).total == 4
         assert (await service.recorded(key, Trades())).total == 4
+
+
+@contextmanager
+def rows_deleted(database):
+    """Yield a list that gains, for each transaction, how many rows its own statements deleted."""
+    counts = [0]
+
+    def note(_connection, cursor, statement, *_):
+        counts[-1] += cursor.rowcount if statement.startswith("DELETE") else 0
+
+    event.listen(database.engine.sync_engine, "after_cursor_execute", note)
+    event.listen(database.engine.sync_engine, "commit", lambda _: counts.append(0))
+    yield counts
+
+
+@pytest.mark.both_databases
+async def test_a_large_surplus_is_pruned_in_small_transactions(store, monkeypatch):
+    monkeypatch.setattr("service.store.bulk.DELETED_ROWS", 10)
+    store.recorder = Recorder(store.core.database, {"ticks": 3})
+    with rows_deleted(store.core.database) as counts:
+        await store.write("ticks", *ticks(48))
+
+    assert await store.ids(Ticks()) == ["t47", "t46", "t45"]
+    assert (sum(counts), max(counts)) == (45, 10)
+
+
+async def count(database, table):
+    async with database.read() as session:
+        return await session.scalar(select(func.count()).select_from(table))
+
+
+@pytest.mark.both_databases
+async def test_a_removed_golems_history_goes_in_small_transactions(store, monkeypatch):
+    monkeypatch.setattr("service.store.bulk.DELETED_ROWS", 10)
+    await store.write("ticks", *ticks(48))
+    with rows_deleted(store.core.database) as counts:
+        await remove_golem(store.core, store.ops, store.key)
+
+    assert sum(counts) > 48 and max(counts) == 10
+    assert [await count(store.core.database, table) for table in (RecordRow, GolemRow)] == [0, 0]
+
+
+@pytest.mark.parametrize("with_owner", [False, True])
+async def test_a_removal_that_was_cut_short_has_happened_and_a_server_finishes_it(tmp_path, with_owner):
+    async with scratch_core(tmp_path) as core:
+        database = core.database
+        await new_user(core, "bo")
+        ana = await new_user(core, "ana")
+        key = (await add_golem(core, ana, "quill", "http://127.0.0.1:9")).key
+        await Shelves(core, key).write("ticks", *ticks(5))
+        with patch("service.accounts.removal.delete_gradually", side_effect=StoreError("down")):
+            await remove_golem(core, ana, key)
+            if with_owner:
+                assert await remove_user(core, None, core.access.user("ana")) == []
+            else:
+                assert (await add_golem(core, ana, "quill", "http://127.0.0.1:9")).key != key
+        assert key not in core.access.golems and await count(database, RecordRow) == 5
+
+    async with serving(tmp_path) as service:
+
+        async def purged():
+            async with service.core.database.read() as session:
+                return await session.get(GolemRow, key) is None
+
+        await until(purged)
+        assert await count(service.core.database, RecordRow) == 0
+
+
+async def test_a_backlog_is_written_in_small_batches_each_with_its_own_cursor(tmp_path, monkeypatch):
+    monkeypatch.setattr("service.history.journal.BATCH_WEIGHT", 30)
+    async with serving(tmp_path, record_interval=3600) as service, scripted() as golem:
+        key = await service.add(golem.url)
+        await service.reaches(key)
+        await golem.send(*map(swap, range(1, 41)))
+        await until(lambda: service.state(key).stream.sequence == 40)
+        with patch.object(Recorder, "write", autospec=True, side_effect=Recorder.write) as write:
+            await service.pool.flush()
+
+        batches = [call.args[1][key] for call in write.call_args_list]
+        events = [
+            [one.fields["sequence"] for (log, _), one in b.rows.items() if log == "events"] for b in batches
+        ]
+        assert len(batches) > 5 and [n for some in events for n in some] == list(range(1, 41))
+        assert all(b.cursor.sequence == some[-1] for b, some in zip(batches, events, strict=True) if some)
+        assert (await HistoryReader(service.core.database).page(key, Trades())).total == 40
+
+
+@pytest.mark.parametrize("first_is_cancelled", [False, True])
+async def test_short_pages_of_listed_trades_share_a_transaction(store, first_is_cancelled):
+    core, writer = store.core, ListWriter(store.core.database)
+    keys = [(await add_golem(core, store.ops, n, f"http://127.0.0.1:9/{n}")).key for n in "abc"]
+    page = ListedPage(ALONE, [Trade("t", NOW, report_id="t")], ListCopy(newest="t"))
+    with patch("service.history.trades.list_writer.write_listed", side_effect=write_listed) as write:
+        tasks = [asyncio.create_task(writer.write(key, page, can_wait=True)) for key in keys]
+        await asyncio.sleep(0)
+        if first_is_cancelled:
+            tasks[0].cancel()
+        await asyncio.wait(tasks)
+
+    assert [len(call.args[1]) for call in write.call_args_list] == ([1, 1] if first_is_cancelled else [3])
+    assert [(await store.reader.page(key, Trades())).total for key in keys] == [not first_is_cancelled, 1, 1]

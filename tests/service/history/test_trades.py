@@ -37,7 +37,7 @@ class Ledger:
 
     async def write(self, trades):
         async with self.database.write() as session:
-            await write_trades(session, self.key, trades)
+            await write_trades(session, {self.key: trades})
 
     async def ask(self, question):
         return await self.reader.derive(self.key, question)

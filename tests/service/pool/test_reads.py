@@ -226,7 +226,7 @@ async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
         assert [set(call.args[1]) for call in write.call_args_list] == [set(keys[:2])]
 
 
-@pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 4, 3])])
+@pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 2, 2, 2, 1])])
 async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slow_seconds, sizes):
     monkeypatch.setattr("service.pool.history_flusher.GOLEMS_PER_TRANSACTION", 1)
     monkeypatch.setattr("service.pool.history_flusher.SLOW_SECONDS", slow_seconds)
