@@ -115,6 +115,12 @@ class Access:
             self._rosters[caller.user_id, ceiling] = (roster, min(ends, default=math.inf))
         return roster
 
+    def seconds_until_change(self, caller: Caller) -> float:
+        """How long until time alone changes the caller's roster, as when a grant ends. It may be infinite."""
+        self.roster(caller)
+        _, until = self._rosters.get((caller.user_id, self.ceiling(caller) or Role.VIEWER), ((), math.inf))
+        return min(until, caller.certificate.expires_at if caller.certificate else math.inf) - self._now()
+
     def resolve(self, caller: Caller, name: str, least: Role = Role.VIEWER) -> RegisteredGolem:
         """Find the caller's Golem by its exact `name` or `owner/name`. See `short_names.py`."""
         roster = self.roster(caller)

@@ -8,7 +8,7 @@ from golem.items import Envelope
 from golem.state import Entry, Gap, GolemState
 from golem.view import GolemKey, GolemView
 from service.base.waiting import Signal
-from service.pool.follow import Follower
+from service.pool.follow import Followers
 from service.pool.golem_tasks import GolemTasks
 from service.pool.live_golem import LiveGolem
 
@@ -26,7 +26,7 @@ class Listeners:
         self.event_listeners: list[EventListener] = []
         self.view_listeners: list[ViewListener] = []
         self.reset_listeners: list[Callable[[GolemKey], None]] = []
-        self.followers: set[Follower] = set()
+        self.followers = Followers()
         self.any_change = Signal()
         self._members = members
 
@@ -37,13 +37,14 @@ class Listeners:
                 _notify(listener, live.golem.key, envelope, live.view.state)
 
     def logged(self, live: LiveGolem, news: Entry | Gap) -> None:
-        for follower in self.followers:
-            follower.offer(live.golem.key, news)
+        self.followers.offer(live.golem.key, news)
 
     def changed(self, live: LiveGolem, before: GolemView) -> None:
         if (member := self._members.get(live.golem.key)) and member.live is live:
             member.changed(before)
             self.any_change.notify()
+            if live.view.link.status is not before.link.status:
+                self.followers.stir(live.golem.key)
             for listener in self.view_listeners:
                 _notify(listener, live.golem.key, live.view)
 

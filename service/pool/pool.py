@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Container, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Container
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from golem.events.money import TradeEvent
@@ -23,13 +23,13 @@ from service.history.recorder import Recorder, StoredState
 from service.history.status_summary import StatusSummary
 from service.history.stored import stored_summaries
 from service.pool.answers import Sources
-from service.pool.follow import Follower
 from service.pool.golem_tasks import GolemTasks
 from service.pool.history_flusher import HistoryFlusher
 from service.pool.link_assignment import AWAY, GUEST, LinkAssignment, LinkRole
 from service.pool.link_scheduler import LinkScheduler
 from service.pool.listeners import EventListener, Listeners, ViewListener
 from service.pool.live_golem import LiveGolem
+from service.pool.stored_feed import StoredFeed
 from service.pool.timing import Timing
 from service.store.bulk import chunks
 
@@ -61,6 +61,8 @@ class Pool:
             core.access, self.leases, self._recorder, self.link_roles, self._set_link_role
         )
         self._listeners = Listeners(self._members, lambda live: self._tasks.start(self._store_death(live)))
+        self.followers = self._listeners.followers  # of what this worker's links hear
+        self.stored_feed = StoredFeed(core)  # of what any worker records
         self._restored: dict[GolemKey, StoredState] = {}
         self._tasks = Tasks()
         self._scheduler = LinkScheduler()
@@ -88,6 +90,7 @@ class Pool:
         if self._running:
             self._running = False
             await self._tasks.stop()
+            await self.stored_feed.stop()
             await asyncio.gather(
                 *(member.tasks.stop() for member in (*self._members.values(), *self._stopping))
             )
@@ -173,15 +176,6 @@ class Pool:
         """Put off recording the Golems that `unsettled` names: no replay would bring what was recorded."""
         self._flusher.unsettled = unsettled
 
-    @contextmanager
-    def follow(self, keys: Collection[GolemKey]) -> Iterator[Follower]:
-        follower = Follower(keys)
-        self._listeners.followers.add(follower)
-        try:
-            yield follower
-        finally:
-            self._listeners.followers.discard(follower)
-
     def read(self, key: GolemKey, query: Query[T]) -> Answer[T]:
         """Return the best answer so far, and start a shared fetch if there is none or it is old."""
         member = self._members.get(key) if self._running else None
@@ -243,6 +237,7 @@ class Pool:
             elif member.live.golem is not golem:
                 member.register(golem)
         self._assignment.wake()
+        self.followers.stir()
 
     def _follow_identity(self, golem: RegisteredGolem) -> None:
         if self._running and (member := self._members.get(golem.key)):

@@ -54,10 +54,12 @@ class Console:
 
     async def answer(self, data: Any, text: str) -> None:
         """One line of JSON under --json, and otherwise the text."""
-        if self.json:
-            await self.streams.out(json_line(msgspec.to_builtins(data)))
-        elif text:
-            await self.say(text)
+        if self.json or text:
+            await self.streams.out(self.formatted(data, text))
+
+    def formatted(self, data: Any, text: str) -> str:
+        """What `answer` writes."""
+        return json_line(msgspec.to_builtins(data)) if self.json else plain(text) + "\n"
 
     def table(
         self,

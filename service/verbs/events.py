@@ -1,8 +1,8 @@
 """`events`: what the Golems have said, and with --follow what they say next."""
 
-import asyncio
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from golem.events.base import CATALOG
@@ -13,9 +13,9 @@ from golem.view import GolemKey, LinkStatus
 from service.base.errors import NotFound, UsageError, did_you_mean
 from service.base.timestamps import stamp
 from service.history.fleet_query import EventChoice, FleetQuery
-from service.history.reader import HistoryReader
 from service.history.stored import stored_summaries
-from service.pool.follow import News, Skipped
+from service.pool.follow import Follower, Followers, LinkState, News, Skipped
+from service.pool.stored_feed import StoredFeed
 from service.verbs.call import Call
 from service.verbs.selection import chosen
 from service.verbs.times import caller_time
@@ -23,10 +23,13 @@ from service.verbs.times import caller_time
 if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libraries
     from service.pool.pool import Pool
 
-POLL_SECONDS = 0.5
+READER_CHECK_SECONDS = 0.5  # on the server's own command line, where nothing tells of a closed pipe
+LONGEST_WAIT_SECONDS = 3600.0
 SHOWN = 20
 MAX_TYPES = 50
 _TAG_COLUMNS = 28
+
+LinkOf = Callable[[GolemKey], LinkState | None]
 
 
 async def events(
@@ -63,10 +66,15 @@ async def events(
     stream = _Stream(call, golem, EventChoice(*period, _types(type)), follows=follow)
     if last is None and since is None:
         last = SHOWN
-    if call.runtime is None or not call.runtime.pool.leases.alone:
-        await _from_store(stream, last, follow)
+    pool = call.runtime.pool if call.runtime else None
+    if pool and pool.leases.alone:
+        await _from_pool(stream, pool, last, follow)
+    elif not follow:
+        await stream.show_past(last)
+        stored = await stored_summaries(call.core.database, stream.keys(), time.time())
+        await stream.report_links({key: (one.link, one.reason) for key, one in stored.items()}.get)
     else:
-        await _from_pool(stream, call.runtime.pool, last, follow)
+        await _follow_store(stream, pool.stored_feed if pool else StoredFeed(call.core), last)
 
 
 def _types(text: str | None) -> tuple[str, ...]:
@@ -83,18 +91,25 @@ class _Stream:
 
     def __init__(self, call: Call, name: str | None, choice: EventChoice, *, follows: bool) -> None:
         self.call, self._choice, self._follows = call, choice, follows
-        self.reader = HistoryReader(call.core.database)
+        self._caller = call.caller
         self._named = None if name is None else chosen(call, name)[0].key
         self._shown: set[tuple[GolemKey, str]] = set()
+        self._links: dict[GolemKey, LinkStatus] = {}
+        self._roster: object = None
+        self._keys: frozenset[GolemKey] = frozenset()
+        self._styles: dict[GolemKey, object] = {}  # all that a Golem's lines depend on, but the event
         self._width = max((len(self._label(key)) for key in self.keys()), default=0)
 
     def keys(self) -> frozenset[GolemKey]:
-        access, caller = self.call.core.access, self.call.caller
-        if not access.admitted(caller):
+        """The Golems that it may show now. The same object until they change."""
+        access = self.call.core.access
+        if not access.admitted(self._caller):
             raise NotFound("Your key no longer has access.")
-        if self._named is not None:
-            return frozenset({access.check(caller, self._named).key})
-        return frozenset(listing.key for listing in access.roster(caller))
+        if (roster := access.roster(self._caller)) is not self._roster:
+            named = None if self._named is None else [access.check(self._caller, self._named)]
+            self._roster, self._styles = roster, {}
+            self._keys = frozenset(one.key for one in named or roster)
+        return self._keys
 
     async def show_past(self, count: int | None) -> None:
         """Show the latest `count` events, or else all, with the gaps among and after them."""
@@ -104,7 +119,6 @@ class _Stream:
         gaps = deque(await record.gaps(choice.since or 0, choice.until or time.time()))
         shown, is_cut = 0, False
         async for page in record.events(choice, count):
-            self.keys()  # a slow reader may outlast a grant
             is_cut = len(page) == count
             if is_cut or choice.since is None:
                 oldest = page[0][1].at
@@ -119,7 +133,7 @@ class _Stream:
         await self._say_what_is_missing(record, shown, is_cut=is_cut)
 
     async def _show_once(self, news: tuple[GolemKey, Entry | Gap]) -> None:
-        await self.show(news)
+        await self.show([News(*news)])
         if self._follows:
             self._shown.add((news[0], news[1].id))
 
@@ -136,25 +150,58 @@ class _Stream:
             if name not in known and not await record.count_events(EventChoice(None, None, (name,))):
                 await warn(f"No event of the type '{name[:60]}' is on record.{did_you_mean(name, known)}")
 
-    async def show(self, news: News) -> None:
-        key, item = news
-        if self.call.core.access.role(self.call.caller, key) is None:
-            return
-        if not isinstance(item, Skipped) and (key, item.id) in self._shown:
-            return
-        if isinstance(item, Entry) and not self._choice.takes(item):
-            return
+    async def follow(self, followers: Followers, follower: Follower, link_of: LinkOf) -> None:
+        """Show what comes. While nothing does, only the end of a grant wakes it."""
+        access, is_local = self.call.core.access, self.call.runtime is None
+        while True:
+            if (keys := self.keys()) is not follower.keys:
+                followers.choose(follower, keys)
+            if follower.is_stirred:
+                follower.is_stirred = False
+                await self.report_links(link_of)
+            longest = READER_CHECK_SECONDS if is_local else LONGEST_WAIT_SECONDS
+            patience = min(access.seconds_until_change(self._caller), longest)
+            await self.show(await follower.take(followers.rest_seconds, patience))
+            if is_local:
+                await self.call.streams.out("")
+
+    async def show(self, items: Iterable[News]) -> None:
+        keys, lines = self.keys(), []  # a slow reader may outlast a grant
+        for news in items:
+            key, item = news.key, news.item
+            if key not in keys or (isinstance(item, Entry) and not self._choice.takes(item)):
+                continue
+            if isinstance(item, Skipped) or (key, item.id) not in self._shown:
+                style = self._styles.get(key) or self._style(key)
+                lines.append(news.lines.get(style) or news.lines.setdefault(style, self._line(key, item)))
+        if lines:
+            await self.call.streams.out("".join(lines))
+
+    async def report_links(self, link_of: LinkOf) -> None:
+        """Say on standard error when a Golem's silence is no sign that it is quiet."""
+        access = self.call.core.access
+        for key in self.keys():
+            status, reason = link_of(key) or (None, None)
+            if status and status is not self._links.get(key, LinkStatus.LIVE) and key in access.golems:
+                self._links[key] = status
+                name = access.name_for(self._caller, key)
+                await self.call.warn(f"{name} is {status}" + (f": {reason}" if reason else ""))
+
+    def _style(self, key: GolemKey) -> object:
+        golem = self.call.core.access.golems[key]
+        style = (golem.full_name, golem.simulated) if self.call.json else f"{self._label(key):{self._width}}"
+        return self._styles.setdefault(key, style)
+
+    def _line(self, key: GolemKey, item: Entry | Gap | Skipped) -> str:
         golem = self.call.core.access.golems[key]
         at, tag, text, details = _parts(item)
         source = {"golem": golem.name, "owner": golem.owner, "simulated": golem.simulated, "at": at}
         line = f"{stamp(at)}  {self._label(key):{self._width}}  {tag:{_TAG_COLUMNS}}  {text}"
-        await self.call.answer(source | {"type": tag, "text": text} | details, line)
+        return self.call.formatted(source | {"type": tag, "text": text} | details, line)
 
     def _label(self, key: GolemKey) -> str:
         access = self.call.core.access
-        return access.name_for(self.call.caller, key) + (
-            " (simulated)" if access.golems[key].simulated else ""
-        )
+        return access.name_for(self._caller, key) + (" (simulated)" if access.golems[key].simulated else "")
 
 
 def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]]:
@@ -170,52 +217,21 @@ def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]
 
 
 async def _from_pool(stream: _Stream, pool: "Pool", last: int | None, follow: bool) -> None:
+    def link_of(key: GolemKey) -> LinkState | None:
+        return (view.link.status, view.link.reason) if (view := pool.view(key)) else None
+
     # Following begins first, so that nothing falls between the past and the present.
-    with pool.follow(stream.keys() if follow else ()) as follower:
+    with pool.followers.join(stream.keys() if follow else frozenset()) as follower:
         await pool.flush(stream.keys())
         await stream.show_past(last)
-        links = _Links(stream.call)
-        while True:
-            follower.keys = stream.keys()
-            views = ((key, pool.view(key)) for key in follower.keys)
-            await links.report({key: (view.link.status, view.link.reason) for key, view in views if view})
-            if not follow:
-                return
-            deadline = time.monotonic() + POLL_SECONDS
-            while news := await follower.next(deadline - time.monotonic()):
-                await stream.show(news)
+        await (stream.follow(pool.followers, follower, link_of) if follow else stream.report_links(link_of))
 
 
-async def _from_store(stream: _Stream, last: int | None, follow: bool) -> None:
-    core, links = stream.call.core, _Links(stream.call)
-    serial = await stream.reader.last_serial()
-    await stream.show_past(last)
-    while True:
-        status_summaries = await stored_summaries(core.database, stream.keys(), time.time())
-        await links.report(
-            {key: (standing.link, standing.reason) for key, standing in status_summaries.items()}
-        )
-        if not follow:
-            return
-        await asyncio.sleep(POLL_SECONDS)
-        await core.changes.catch_up()
-        while rows := await stream.reader.events_after(list(stream.keys()), serial, MAX_PAGE_ROWS):
-            serial = rows[-1][0]
-            for _, key, item in rows:
-                await stream.show((key, item))
-
-
-class _Links:
-    """Says on standard error when a Golem's silence is no sign that it is quiet."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._known: dict[GolemKey, LinkStatus] = {}
-
-    async def report(self, links: dict[GolemKey, tuple[LinkStatus, str | None]]) -> None:
-        access = self._call.core.access
-        for key, (status, reason) in links.items():
-            if status is not self._known.get(key, LinkStatus.LIVE) and key in access.golems:
-                self._known[key] = status
-                name = access.name_for(self._call.caller, key)
-                await self._call.warn(f"{name} is {status}" + (f": {reason}" if reason else ""))
+async def _follow_store(stream: _Stream, feed: StoredFeed, last: int | None) -> None:
+    try:
+        async with feed.follow(stream.keys()) as follower:
+            await stream.show_past(last)
+            await stream.follow(feed.followers, follower, lambda key: feed.links.get(key))
+    finally:
+        if stream.call.runtime is None:
+            await feed.stop()

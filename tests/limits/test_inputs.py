@@ -17,7 +17,7 @@ from service.net.delivery import Answered
 from service.net.proxy_protocol import missing
 from service.net.route_address import read_address
 from service.pool.endpoint import Endpoint
-from service.pool.follow import Follower, Skipped
+from service.pool.follow import Follower, News, Skipped
 from service.store.tables.flags import FlagRow
 from service.verbs.words import CommandLine
 from tests.support.accounts import public_line
@@ -259,8 +259,8 @@ async def test_flags_and_redirects(service):
 async def test_a_followers_queue():
     key = 1
     for offered, first in ((1000, 0), (1001, Skipped(1)), (100_000, Skipped(99_000))):
-        follower = Follower([key])
+        follower = Follower()
         with memory_capped(1000):
             for number in range(offered):
-                follower.offer(key, number)
-        assert await anext(follower) == (key, first)
+                follower.offer(News(key, number))
+        assert (await follower.take())[0] == News(key, first)

@@ -1,6 +1,7 @@
 """A verb's standard streams in this process."""
 
 import os
+import select
 import shutil
 import signal
 import sys
@@ -28,10 +29,19 @@ class ProcessStreams:
             signal.signal(signal.SIGINT, handler)
 
     async def out(self, text: str) -> None:
+        """Write. An empty text only finds out whether the reader has gone."""
+        if not text and _has_no_reader(sys.stdout):
+            raise BrokenPipeError
         _write(sys.stdout, text)
 
     async def err(self, text: str) -> None:
         _write(sys.stderr, text)
+
+
+def _has_no_reader(stream: TextIO) -> bool:
+    poll = select.poll()
+    poll.register(stream, select.POLLERR)
+    return bool(poll.poll(0))
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -12,7 +12,7 @@ from structlog.testing import capture_logs
 from golem.state import Entry
 from golem.view import LinkStatus
 from service.accounts.golems import remove_golem
-from service.pool.follow import Follower, Skipped
+from service.pool.follow import Follower, News, Skipped
 from service.store.tables.history import RecordRow
 from service.verbs.call import Call, Console
 from service.verbs.events import events
@@ -148,13 +148,12 @@ async def test_follow_gives_the_past_then_the_present_each_once(service, door):
 
 
 async def test_a_slow_follower_gets_a_marker_and_then_the_newest():
-    follower = Follower({1}, limit=2)
+    follower = Follower(limit=2)
     for number in range(5):
-        follower.offer(1, Entry(str(number), 0))
-    follower.offer(2, Entry("not followed", 0))
+        follower.offer(News(1, Entry(str(number), 0)))
 
-    assert [(await anext(follower))[1] for _ in range(3)] == [Skipped(3), Entry("3", 0), Entry("4", 0)]
-    assert await follower.next(0.01) is None
+    assert [news.item for news in await follower.take()] == [Skipped(3), Entry("3", 0), Entry("4", 0)]
+    assert await follower.take(patience=0.01) == []
 
 
 async def test_a_hostile_name_is_inert_in_history_verbs_and_logs(service):
