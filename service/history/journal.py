@@ -208,7 +208,7 @@ class Journal:
         """Begin a new batch if this one is heavy. Call it between items: a batch has its own cursor."""
         batch = self._batch
         if batch.weight - len(batch.samples) >= BATCH_WEIGHT:
-            if view.state.stream.epoch != self._saved.stream.epoch:
+            if self._needs_state(view.state):
                 batch.state, self._saved, self._saved_at = view.state, view.state, now
             batch.cursor, batch.summary = self._cursor(view.state), StatusSummary.of(view)
             # Samples stay in the open batch, where they are held to their limit.
@@ -224,11 +224,7 @@ class Journal:
         self.note_view(view, now)
         batch, state, summary, last = self._batch, view.state, StatusSummary.of(view), self._summary
         turning_point = (
-            last is None
-            or (summary.link, summary.mode) != (last.link, last.mode)
-            or state.stream.epoch != self._saved.stream.epoch
-            # An older state could take a new life's trade for this one, since both go by their number.
-            or (self._traded and state.stream.boot_id is None)
+            last is None or (summary.link, summary.mode) != (last.link, last.mode) or self._needs_state(state)
         )
         if state is not self._saved and (turning_point or now - self._saved_at >= save_interval):
             batch.state, self._saved, self._saved_at = state, state, now
@@ -244,6 +240,12 @@ class Journal:
     def put_back(self, failed: Batch) -> None:
         self._closed.appendleft(failed)
         self._waiting += failed.sizes()
+
+    def _needs_state(self, state: GolemState) -> bool:
+        """Whether the open batch must not be stored without this state."""
+        # An older state could take a new life's trade for this one, since both go by their number.
+        has_traded = self._batch.dealings > 0 and state.stream.boot_id is None
+        return has_traded or state.stream.epoch != self._saved.stream.epoch
 
     def _cursor(self, state: GolemState) -> Cursor:
         # Not its highest number: live events may be ahead of a replay that a crash would cut short.

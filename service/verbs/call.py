@@ -33,6 +33,9 @@ class Streams(Protocol):
     async def read(self, limit: int) -> bytes:
         """Standard input to its end, or its first `limit` bytes."""
 
+    def close_input(self) -> None:
+        """Say that no input will be read, so that a client can end as soon as its output's reader has."""
+
     async def out(self, text: str) -> None: ...
 
     async def err(self, text: str) -> None: ...

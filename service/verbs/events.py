@@ -153,6 +153,7 @@ class _Stream:
     async def follow(self, followers: Followers, follower: Follower, link_of: LinkOf) -> None:
         """Show what comes. While nothing does, only the end of a grant wakes it."""
         access, is_local = self.call.core.access, self.call.runtime is None
+        self.call.streams.close_input()
         while True:
             if (keys := self.keys()) is not follower.keys:
                 followers.choose(follower, keys)

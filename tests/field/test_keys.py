@@ -205,6 +205,17 @@ async def test_on_a_control_master_one_app_closes_alone_and_a_removed_key_ends_t
             master.kill()
 
 
+async def test_openssh_ends_a_follower_whose_reader_has_gone_though_its_input_is_open(field):
+    command = [*field.service.ssh_command(field.ops), "events --follow"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        try:
+            client.stdout.close()
+            await until(lambda: client.poll() is not None, 20)
+        finally:
+            client.kill()
+    await until(lambda: not field.service.runtime.pool.followers.all)
+
+
 async def test_a_removed_grant_leaves_an_open_app_and_ends_a_follower(field):
     service, guest = field.service, await field.service.add_user("guest")
     await service.run(field.ops, "grant add quill guest viewer")

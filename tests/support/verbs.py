@@ -31,6 +31,9 @@ class VerbResult:
     async def read(self, limit):
         return self.stdin[:limit]
 
+    def close_input(self):
+        pass
+
     async def out(self, text):
         self.stdout += text
 

@@ -28,6 +28,9 @@ class ProcessStreams:
         finally:
             signal.signal(signal.SIGINT, handler)
 
+    def close_input(self) -> None:
+        """Do nothing: there is no client to tell."""
+
     async def out(self, text: str) -> None:
         """Write. An empty text only finds out whether the reader has gone."""
         if not text and _has_no_reader(sys.stdout):

@@ -50,6 +50,12 @@ def limit_environment(channel: SSHServerChannel[bytes]) -> None:
     channel._env = _Variables()
 
 
+def decline_input(channel: SSHServerChannel[bytes]) -> None:
+    """Tell OpenSSH to send no more input. While it may, it keeps a channel whose output nobody reads."""
+    if "OpenSSH" in channel.get_extra_info("client_version", "") and not channel.is_closing():
+        channel._send_request(b"eow@openssh.com")
+
+
 def is_for_user(certificate: SSHOpenSSHCertificate) -> bool:
     return certificate._cert_type == CERT_TYPE_USER
 

@@ -74,6 +74,9 @@ class ChannelLine:
             text = text.replace("\n", "\r\n")
         self.write(text.encode(errors="replace"), stderr=stderr)
 
+    def close_input(self) -> None:
+        asyncssh_hooks.decline_input(self._channel)
+
     @property
     def closed(self) -> bool:
         return self._channel.is_closing()

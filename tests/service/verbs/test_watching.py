@@ -2,20 +2,25 @@
 
 import asyncio
 import json
+import os
 import time
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 from sqlalchemy import select
 from structlog.testing import capture_logs
 
+from golem.roles import Role
 from golem.state import Entry
 from golem.view import LinkStatus
+from service.accounts.directory import Grant
 from service.accounts.golems import remove_golem
+from service.doors.local.streams import ProcessStreams
 from service.pool.follow import Follower, News, Skipped
 from service.store.tables.history import RecordRow
 from service.verbs.call import Call, Console
-from service.verbs.events import events
+from service.verbs.events import LONGEST_WAIT_SECONDS, events
 from service.verbs.probe import probe
 from service.verbs.remote import run_remote
 from service.verbs.status import status
@@ -145,6 +150,59 @@ async def test_follow_gives_the_past_then_the_present_each_once(service, door):
             assert await following == 1
         following.cancel()
         await asyncio.wait([following])
+
+
+def following(service, caller, line):
+    ran = VerbResult()
+    return ran, asyncio.create_task(run_remote(line, caller, ran, service))
+
+
+@pytest.mark.parametrize("alone", [True, False])
+async def test_followers_share_each_line_and_sleep_between_events(service, monkeypatch, alone):
+    async with scripted() as golem:
+        key = await service.add(golem.url)
+        await service.reaches(key)
+        await service.pool.flush()
+        monkeypatch.setattr(service.pool.leases, "alone", alone)
+        followers = (service.pool if alone else service.pool.stored_feed).followers
+        all_three = [following(service, service.ops, "events --follow --last 0") for _ in range(3)]
+        await until(lambda: len(followers.all) == 3 and not any(one.is_stirred for one in followers.all))
+        with (
+            patch.object(Call, "formatted", autospec=True, side_effect=Call.formatted) as formatted,
+            patch.object(Follower, "take", autospec=True, side_effect=Follower.take) as take,
+        ):
+            await golem.send(swap(1))
+            await until(lambda: all("trading.swap_executed" in ran.stdout for ran, _ in all_three))
+            await until(lambda: take.call_count == 3)
+
+        assert formatted.call_count == 1
+        assert [call.args[2] for call in take.call_args_list] == [LONGEST_WAIT_SECONDS] * 3
+    await until(lambda: all("quill is reconnecting" in ran.stderr for ran, _ in all_three))
+    for _, task in all_three:
+        task.cancel()
+    await asyncio.wait([task for _, task in all_three])
+    assert not followers.all and not followers.by_golem
+
+
+async def test_an_idle_follower_ends_with_its_grant(service):
+    async with scripted() as golem:
+        key, ana = await service.add(golem.url), await new_user(service.core, "ana")
+        await service.reaches(key)
+        access = service.core.access
+        with patch.object(service.core.changes, "_deliver"):
+            grants = access.directory.grants | {ana.user_id: {key: Grant(Role.VIEWER, time.time() + 0.3)}}
+            access.update(replace(access.directory, grants=grants))
+            ran, task = following(service, ana, "events ops/quill --follow")
+
+            assert await task == 1 and "not found" in ran.stderr
+
+
+async def test_a_local_follower_ends_when_its_pipe_is_closed(service, monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patched, pytest.raises(BrokenPipeError):
+        patched.setattr("sys.stdout", pipe)
+        await locally(service, events, ProcessStreams(), follow=True)
 
 
 async def test_a_slow_follower_gets_a_marker_and_then_the_newest():
