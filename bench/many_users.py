@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import aiohttp
 import asyncssh
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from bench.viewing.client import Watcher
 from golem.roles import Role
@@ -41,6 +43,7 @@ class ManyUsers:
     port: int
     keys: Sequence[asyncssh.SSHKey]  # user N owns the Golems g0, g1, ...
     host_key: asyncssh.SSHKey
+    metrics: str  # HOST:PORT
 
     @property
     def workers(self) -> list[psutil.Process]:
@@ -53,6 +56,12 @@ class ManyUsers:
     @property
     def resident_bytes(self) -> int:
         return sum(worker.memory_info().rss for worker in self.workers)
+
+    async def metric(self, name: str) -> list[float]:
+        """Its value in each worker."""
+        async with aiohttp.request("GET", f"http://{self.metrics}/metrics") as response:
+            families = text_string_to_metric_families(await response.text())
+        return [sample.value for family in families for sample in family.samples if sample.name == name]
 
     async def log_in(self, user: int) -> asyncssh.SSHClientConnection:
         return await asyncssh.connect(
@@ -81,16 +90,16 @@ async def watch(connection: asyncssh.SSHClientConnection, command: str) -> Watch
 
 @asynccontextmanager
 async def open_many_users(
-    users: int, golems_each: int, workers: int = 1, past: GolemState | None = None
+    users: int, golems_each: int, workers: int = 1, pasts: Sequence[GolemState | None] = ()
 ) -> AsyncIterator[ManyUsers]:
-    """With a simulator of its own, and every Golem reporting. With `past`, they have lived too."""
+    """With a simulator of its own, and every Golem reporting. With `pasts`, it replays none of its own."""
     # At least two, since a lone Golem would have another kind of address.
     flags = ("--golems", str(max(users * golems_each, 2)), "--scenario", "stable")
-    age = () if past else ("--past", "2")
+    age = () if pasts else ("--past", "2")
     async with simulator_process(None, *flags, *age, patience=PATIENCE_SECONDS) as address:
         base, numbers = await address(), itertools.count(1)
         fleets = [{f"{base}/g/{next(numbers)}": None for _ in range(golems_each)} for _ in range(users)]
-        async with serve_many_users(fleets, workers, past) as crowd:
+        async with serve_many_users(fleets, workers, pasts) as crowd:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 for user in range(users):
                     while not await crowd.reporting(user):
@@ -100,16 +109,16 @@ async def open_many_users(
 
 @asynccontextmanager
 async def serve_many_users(
-    fleets: Sequence[Fleet], workers: int = 1, past: GolemState | None = None
+    fleets: Sequence[Fleet], workers: int = 1, pasts: Sequence[GolemState | None] = ()
 ) -> AsyncIterator[ManyUsers]:
-    """A user for each fleet. With `past`, the store has that state for each Golem from the start."""
+    """A user for each fleet. The Golems take their stored states from `pasts` in turn; None is a newborn's."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
         keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in fleets]
-        host_key = await _furnish(load_settings(home, environ={}), keys, fleets, past)
+        host_key = await _furnish(load_settings(home, environ={}), keys, fleets, pasts)
         server = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "service.cli", "serve", "--json", "--home", home),
-            *("--listen", "127.0.0.1:0", "--workers", str(workers)),
+            *("--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--workers", str(workers)),
             stdout=asyncio.subprocess.PIPE,
             env={"BARDO_LOG_LEVEL": "warning"},
             start_new_session=True,  # as workers have: Linux shares processor time out by session
@@ -117,12 +126,16 @@ async def serve_many_users(
         stack.push_async_callback(server.wait)
         stack.callback(server.terminate)
         assert server.stdout
-        port = int(json.loads(await server.stdout.readline())["listen"].rpartition(":")[2])
-        yield ManyUsers(psutil.Process(server.pid), home, port, keys, host_key)
+        said = json.loads(await server.stdout.readline())
+        port = int(said["listen"].rpartition(":")[2])
+        yield ManyUsers(psutil.Process(server.pid), home, port, keys, host_key, said["metrics"])
 
 
 async def _furnish(
-    settings: Settings, keys: Sequence[asyncssh.SSHKey], fleets: Sequence[Fleet], past: GolemState | None
+    settings: Settings,
+    keys: Sequence[asyncssh.SSHKey],
+    fleets: Sequence[Fleet],
+    pasts: Sequence[GolemState | None],
 ) -> asyncssh.SSHKey:
     """Returns the host's key."""
     async with open_core(settings) as core:
@@ -140,7 +153,10 @@ async def _furnish(
             session.add_all(
                 GrantRow(golem_id=row.id, user_id=row.owner_id, role=int(Role.OWNER)) for row in rows
             )
-        if past:
-            batch = Batch(state=past, cursor=Cursor(past.stream.epoch))
-            await Recorder(core.database).write({GolemKey(row.id): batch for row in rows}, 0)
+        if batches := {
+            GolemKey(row.id): Batch(state=past, cursor=Cursor(past.stream.epoch))
+            for row, past in zip(rows, itertools.cycle(pasts))
+            if past
+        }:
+            await Recorder(core.database).write(batches, 0)
         return asyncssh.import_public_key(core.keyring.host_public_key)

@@ -1,13 +1,13 @@
 """Whether memory stays flat while viewers come and go.
 
-    python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--stay SECONDS] [--workers N]
+    python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--newborn 0-4] [--stay SECONDS] [--workers N]
 
 Each viewer logs in over SSH, opens a screen by chance, moves about, and after a while quits, closes the
-connection or vanishes; another then takes their place. Some run a verb first. Each Golem has hours of
-life behind it, and starts from a stored state whose bounded logs are full: a newborn's logs and answers
-swell from minute to minute, which would pass for a leak.
+connection or vanishes; another then takes their place. Some run a verb first, and the wait for their
+first frame includes it. Of each user's four Golems, two are newborn: nothing is stored of them. The others
+start from a stored state with hours of life in it, whose bounded logs are full.
 The first third of the run is warm-up. It fails if a visit does, or if memory is not flat after that.
-Part of a viewer who has left waits for a full collection, so give a short run 300 visits to warm up with.
+The longest garbage collection and the longest wait are over the whole run, warm-up included.
 """
 
 import argparse
@@ -32,6 +32,8 @@ GOLEMS_PER_USER = 4
 OLD_TICKS = 1500
 SAMPLES = 90
 FLAT_SHARE = 0.03  # between the medians of the first and the last quarter after warm-up
+PAUSE_AIM_SECONDS = 0.1
+FIRST_FRAME_AIM_SECONDS = 3.0
 MOVES = (b"\t", b"\x1b[Z", b"\x1b[B", b"\x1b[A", b"\x1b[C", b"\x1b[D", b"1", b"2", b"3", b"4", b"5", b"0")
 VERBS = ("status", "check", "events --last 5", "trades --csv", "session list")
 QUIT = b"\x11"
@@ -79,9 +81,10 @@ async def come_and_go(
             await asyncio.sleep(1)
 
 
-async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: int) -> bool:
+async def soak(minutes: float, viewers: int, golems: int, newborn: int, stay: float, workers: int) -> bool:
     users, waits, failures = max(golems // GOLEMS_PER_USER, 1), list[float](), list[Exception]()
-    async with open_many_users(users, GOLEMS_PER_USER, workers, old_state()) as crowd:
+    pasts = [None] * newborn + [old_state()] * (GOLEMS_PER_USER - newborn)
+    async with open_many_users(users, GOLEMS_PER_USER, workers, pasts) as crowd:
         seats = [
             asyncio.create_task(come_and_go(crowd, seat, stay, waits, failures)) for seat in range(viewers)
         ]
@@ -99,6 +102,7 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
                     f"{(now - began) / 60:>6.1f}{visits[-1]:>8}{sizes[-1]:>8.1f}{files:>7}{cores:>7.2f}",
                     flush=True,
                 )
+        pause = max(await crowd.metric("bardo_gc_longest_pause_seconds"))
         for seat in seats:
             seat.cancel()
             with suppress(asyncio.CancelledError):
@@ -107,14 +111,27 @@ async def soak(minutes: float, viewers: int, golems: int, stay: float, workers: 
     early, late = statistics.median(sizes[warm : warm + quarter]), statistics.median(sizes[-quarter:])
     between = statistics.median(visits[-quarter:]) - statistics.median(visits[warm : warm + quarter])
     flat = late / early - 1 < FLAT_SHARE
-    print(f"{len(waits):,} visits over {users * GOLEMS_PER_USER} Golems; {len(failures)} failed.")
+    born = f"{users * GOLEMS_PER_USER} Golems, {users * newborn} of them newborn"
+    print(f"{len(waits):,} visits over {born}; {len(failures)} failed.")
+    print(
+        f"{_verdict(pause < PAUSE_AIM_SECONDS)}: the longest garbage collection took {pause * 1000:.0f} ms "
+        f"(aim: {PAUSE_AIM_SECONDS * 1000:.0f})."
+    )
     if waits:
-        print(f"To the first frame: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s.")
+        print(
+            f"{_verdict(max(waits) < FIRST_FRAME_AIM_SECONDS)}: from login to the first frame, the longest "
+            f"took {max(waits):.1f} s (aim: {FIRST_FRAME_AIM_SECONDS:.0f}), and the median "
+            f"{statistics.median(waits):.1f} s."
+        )
     print(
         f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."
     )
-    print(f"{'met' if flat else 'MISSED'}: flat is within {FLAT_SHARE:.0%}.")
+    print(f"{_verdict(flat)}: flat is within {FLAT_SHARE:.0%}.")
     return flat and not failures
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
 
 
 if __name__ == "__main__":
@@ -122,6 +139,7 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--viewers", type=int, default=200)
     parser.add_argument("--golems", type=int, default=200)
+    parser.add_argument("--newborn", type=int, default=2, choices=range(5), help="of each user's Golems")
     parser.add_argument("--stay", type=float, default=60, help="seconds of a visit, on average")
     parser.add_argument("--workers", type=int, default=1)
     sys.exit(not process.run(soak(**vars(parser.parse_args()))))

@@ -19,6 +19,11 @@ SHORTEST_REST_SECONDS: Final = 0.04  # shorter rests, taken more often, cost eve
 # An order's audit row takes dozens of turns of the loop, and each would wait for a slice of motion.
 GIVE_WAY_SECONDS: Final = 0.2
 GIVE_WAY_SPACING: Final = 0.25  # so that nobody's orders can freeze the others' screens
+# Once a round of frames takes this long, motion only gets the time that nothing else wants.
+OVERLOADED_SECONDS: Final = 0.1
+BURST_SECONDS: Final = 0.02  # of drawing, between two looks for other work
+LOOK_SECONDS: Final = 0.002  # the process has other work if it uses a third of such a rest
+OTHERS_SHARE: Final = 4.0  # the most that they get for each second of drawing, so that no screen stops
 
 
 class FrameClock:
@@ -84,13 +89,16 @@ class FrameClock:
 
     async def _tick(self, tick: float) -> None:
         self.ticks += 1
-        now, since = time.time(), tick
+        now, since, burst = time.time(), tick, 0.0
         self._step(now)
         for output in list(self._outputs):
             if output.pace.is_due(tick):
                 self._draw(output, now, tick)
             if (held := time.monotonic() - since) >= SLICE_SECONDS:
-                self._busy += held
+                self._busy, burst = self._busy + held, burst + held
+                if burst >= BURST_SECONDS and time.monotonic() - tick >= OVERLOADED_SECONDS:
+                    await _let_others_finish(burst * OTHERS_SHARE)
+                    burst = 0.0
                 # Rest within a long tick too, or a login would wait for a slice at each of its turns.
                 owed = tick + self._busy * (1 + REST_SHARE) - time.monotonic()
                 await self._rest(owed if owed >= SHORTEST_REST_SECONDS else 0)
@@ -128,6 +136,20 @@ class FrameClock:
                 output.on_error(error)
             except Exception as second:
                 _report("A viewer's error callback failed", second)
+
+
+async def _let_others_finish(seconds: float) -> None:
+    """Rest until the process, with its threads, has nothing else to do, or for `seconds`.
+
+    A login or a verb takes dozens of turns of the loop, and the database's thread needs the interpreter for
+    each row. Between slices of motion, each of those would wait.
+    """
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        used = time.process_time()
+        await asyncio.sleep(LOOK_SECONDS)
+        if time.process_time() - used < LOOK_SECONDS / 3:
+            return
 
 
 def _report(message: str, error: Exception) -> None:

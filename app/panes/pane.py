@@ -174,6 +174,11 @@ class Scene(GolemReader):
         self.dates_itself = False  # it is about many Golems, so the selected one's link says nothing of it
         self.affected = False  # it shows a clock that is failing
 
+    def retire(self) -> None:
+        """Drop the callbacks of a scene that is no longer shown, since they may hold it in a cycle."""
+        self._watched.clear()
+        self.hotspots.clear()
+
     def need(self, query: Query[T], what: str, golem: GolemKey | None = None) -> T:
         """The answer, or else the pane says why it has no `what` (such as "its Playbook")."""
         value = self.get(query, golem)

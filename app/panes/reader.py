@@ -96,10 +96,7 @@ class GolemReader(WidgetContext):
         self.state = cast(GolemState, _TrackedState(state, self._parts))
 
     def watch(self, name: Hashable, get: Callable[[], T]) -> T:
-        """Returns `get()`, and asks for a repaint whenever that returns another object.
-
-        Keep the scene out of `get`: the cycle would hold all that was drawn until a full collection.
-        """
+        """Returns `get()`, and asks for a repaint whenever that returns another object."""
         value = get()
         self._watched[name] = (get, value)
         return value

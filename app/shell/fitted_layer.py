@@ -1,5 +1,7 @@
 """A screen laid out for what its Golem can feed."""
 
+from functools import partial
+
 from app.canvas.canvas import Canvas
 from app.panes.pane import KeyBinding, Layout, Scene, Unavailable, drawing, slots_of, whole
 from app.panes.profile import WHOLE, Profile
@@ -12,7 +14,7 @@ class FittedLayer(ScreenLayer):
     def __init__(self, spec: ScreenSpec) -> None:
         super().__init__(spec)
         self._profile = WHOLE
-        self._explanation = whole(spec.title, drawing(self._explain))
+        self._explanation = whole(spec.title, drawing(partial(_explain, spec)))
 
     @property
     def _is_left_out(self) -> bool:
@@ -37,8 +39,9 @@ class FittedLayer(ScreenLayer):
             if self.focus not in kept and self.spec.fitted_focus in kept:
                 self.focus, self.locked = self.spec.fitted_focus, False
 
-    def _explain(self, _: Canvas, scene: Scene) -> None:
-        raise Unavailable(
-            why_left_out(self.spec.name, scene.golem.name),
-            f"So {self.spec.title} is left out of its tabs until it does. Tab goes on to what it has.",
-        )
+
+def _explain(spec: ScreenSpec, _: Canvas, scene: Scene) -> None:
+    raise Unavailable(
+        why_left_out(spec.name, scene.golem.name),
+        f"So {spec.title} is left out of its tabs until it does. Tab goes on to what it has.",
+    )

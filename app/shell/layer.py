@@ -1,5 +1,9 @@
 """A screen or a modal while it is open: its panes, which has focus, and whether that is locked."""
 
+from collections.abc import Callable
+from functools import partial
+from weakref import proxy
+
 from textual.geometry import Region
 
 from app.canvas import inks
@@ -21,6 +25,7 @@ class Layer:
         self.folded: frozenset[str] = frozenset()
         self.regions: dict[str, Region] = {}
         self.tab = ""
+        self.on_mount: Callable[[Pane], None] = lambda _: None
         self._tiles: dict[tuple[str, str], Tile] = {}
         self._arranged: object = None
         self._breakpoint, self._asleep = Breakpoint.STANDARD, False
@@ -38,7 +43,9 @@ class Layer:
         """A slot's tile, mounted when it is first asked for."""
         if (self.tab, title) not in self._tiles:
             slot = next(slot for slot in slots_of(self.layout) if slot.title == title)
-            self._tiles[self.tab, title] = Tile(slot, self._pane, self.paper)
+            # Weakly, so that a modal is freed as it closes.
+            tile = self._tiles[self.tab, title] = Tile(slot, partial(Layer._pane, proxy(self)), self.paper)
+            self.on_mount(tile.pane)
         return self._tiles[self.tab, title]
 
     def _pane(self, title: str) -> Pane:
@@ -121,6 +128,7 @@ class Layer:
             tile.release()
 
     def close(self) -> None:
+        self.release()
         self._tiles.clear()
 
 
@@ -145,8 +153,8 @@ class WelcomeLayer(ScreenLayer):
 
     def __init__(self, spec: ScreenSpec) -> None:
         super().__init__(spec)
-        self._welcome = Welcome()
-        self._slot = whole("Welcome", lambda: self._welcome)
+        welcome = self._welcome = Welcome()
+        self._slot = whole("Welcome", lambda: welcome)
 
     @property
     def layout(self) -> Layout:

@@ -1,11 +1,13 @@
 """The depth stack: window, tab, pane focus, lock, and modals within modals."""
 
 from collections import deque
-from typing import Final
+from typing import Final, TypeVar
+from weakref import WeakSet
 
 from cachetools import LRUCache
 
-from app.panes.pane import Modal, ModalKind
+from app.cycles import dismantle
+from app.panes.pane import Modal, ModalKind, Pane
 from app.panes.profile import WHOLE, Profile
 from app.panes.reader import NOBODY
 from app.panes.specs import ScreenSpec, Window
@@ -18,6 +20,8 @@ from golem.view import GolemKey
 MAX_MOUNTED: Final = 128  # screens that keep their place, over all Golems
 MAX_TRAIL: Final = 32
 
+L = TypeVar("L", bound=Layer)
+
 
 class Navigator:
     def __init__(self, golem: GolemKey, spec: ScreenSpec) -> None:
@@ -28,6 +32,7 @@ class Navigator:
         self._past: LRUCache[tuple[GolemKey | None, str], FittedLayer] | None = None  # while rewound
         self._last_tab: dict[Window, ScreenSpec] = {spec.window: spec}
         self._trail: deque[tuple[ScreenSpec, bool, list[ModalLayer]]] = deque(maxlen=MAX_TRAIL)
+        self._panes = WeakSet[Pane]()  # also those of closed modals, if they hold themselves in a cycle
         self.screen = self._mount(spec)
 
     @property
@@ -74,12 +79,17 @@ class Navigator:
 
     def _mount(self, spec: ScreenSpec) -> ScreenLayer:
         if self._golem == NOBODY.key and spec.needs_golem:
-            return WelcomeLayer(spec)
+            return self._adopt(WelcomeLayer(spec))
         key = (None if spec.all_golems else self._golem, spec.name)
         mounted = self._mounted if self._past is None or spec.name in TIMELESS else self._past
         if (layer := mounted.get(key)) is None:
-            layer = mounted[key] = FittedLayer(spec) if mounted is self._mounted else layer_in_the_past(spec)
+            layer = FittedLayer(spec) if mounted is self._mounted else layer_in_the_past(spec)
+            mounted[key] = self._adopt(layer)
         layer.fit(self.profile)
+        return layer
+
+    def _adopt(self, layer: L) -> L:
+        layer.on_mount = self._panes.add
         return layer
 
     def change_time(self, rewound: bool) -> None:
@@ -91,10 +101,13 @@ class Navigator:
             layer.close()
 
     def unmount(self) -> None:
+        """End the visit. No pane of it can be used afterwards."""
         for layer in (self.screen, *self._mounted.values(), *(self._past or {}).values(), *self.modals):
             layer.close()
         self._mounted.clear()
         self._trail.clear()
+        panes = list(self._panes)
+        dismantle(*panes, *[part for pane in panes for part in vars(pane).values() if isinstance(part, Pane)])
 
     def _enter(self, spec: ScreenSpec) -> None:
         self.screen.unlock()
@@ -137,7 +150,7 @@ class Navigator:
             self.screen.lock(focus)
 
     def open(self, modal: Modal, past: bool = False) -> None:
-        self.modals.append(ModalLayer(modal, past))
+        self.modals.append(self._adopt(ModalLayer(modal, past)))
 
     def close(self, modal: Modal | None = None) -> None:
         if modal is not None:

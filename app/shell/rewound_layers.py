@@ -1,5 +1,6 @@
 """Which screens have a past, and what stands in for one that has none."""
 
+from functools import partial
 from typing import Final
 
 from app.canvas.canvas import Canvas
@@ -18,7 +19,7 @@ class NoPastLayer(FittedLayer):
 
     def __init__(self, spec: ScreenSpec) -> None:
         super().__init__(spec)
-        self._slot = whole(spec.title, drawing(self._say_so))
+        self._slot = whole(spec.title, drawing(partial(_say_so, spec)))
 
     @property
     def layout(self) -> Layout:
@@ -31,11 +32,12 @@ class NoPastLayer(FittedLayer):
     def lock(self, title: str = "") -> None:
         pass
 
-    def _say_so(self, _: Canvas, scene: Scene) -> None:
-        raise Unavailable(
-            f"{self.spec.title} has no past.",
-            "Golems, Exposure, Overview, Portfolio and Trades do. N shows this screen as it is now.",
-        )
+
+def _say_so(spec: ScreenSpec, _: Canvas, scene: Scene) -> None:
+    raise Unavailable(
+        f"{spec.title} has no past.",
+        "Golems, Exposure, Overview, Portfolio and Trades do. N shows this screen as it is now.",
+    )
 
 
 def layer_in_the_past(spec: ScreenSpec) -> FittedLayer:

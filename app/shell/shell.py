@@ -10,12 +10,13 @@ from textual.geometry import Region
 
 from app import preferences
 from app.canvas.cells import Glyphs
+from app.cycles import dismantle
 from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
 from app.panes.editor import InputRefused, is_text
 from app.panes.pane import Scene, Unavailable
-from app.panes.reader import NOBODY, NOTHING
+from app.panes.reader import NOBODY
 from app.panes.specs import CommandError, Window
 from app.preferences import Preferences, SettingError
 from app.screens import registry
@@ -89,13 +90,10 @@ class Shell:
         self.workspace.changed = True
 
     def close(self) -> None:
-        """Release the panes and the workspace, whose cycles would wait for a full collection."""
-        viewer_state = self.workspace.viewer_state
-        self.workspace.navigator.unmount()
-        self.workspace.rewinder.leave()
-        viewer_state.view = NOTHING
-        viewer_state.kept.clear()
-        viewer_state.lasting.clear()
+        """End the visit, and break the cycles among its parts."""
+        workspace = self.workspace
+        workspace.navigator.unmount()
+        dismantle(workspace.viewer_state, workspace.rewinder, workspace, self._keymap, self._composition)
 
     def notify(self, text: str, urgency: Urgency = Urgency.HIGH) -> None:
         self.workspace.toast(text, urgency)

@@ -51,6 +51,8 @@ class Tile:
 
     def release(self) -> None:
         """Drop the picture of a tile that is out of sight. It keeps its place."""
+        if self.scene:
+            self.scene.retire()
         self.canvas, self.scene, self._placed = Canvas.blank(0, 0), None, None
         self._memory.clear()
 
@@ -80,6 +82,8 @@ class Tile:
         if self.canvas.region != region or self.canvas.glyphs is not round.glyphs:
             self.canvas = Canvas(blank_cells(region.width, region.height), round.glyphs, region.x, region.y)
         self.canvas.clear(self._paper)
+        if self.scene:
+            self.scene.retire()
         scene = self.scene = self.scene_for(round.viewer_state, focused=focused, locked=locked)
         inner = self.canvas.inset(2, 1) if self.slot.framed else self.canvas.part()
         if inner.width and inner.height:
@@ -91,6 +95,7 @@ class Tile:
                 scene.hotspots.clear()
                 scene.links.clear()
                 draw_unavailable(inner, self._explain(error, round))
+                error.__traceback__ = None  # the pane's frame may hold the error
         if left_out := scene.left_out():
             scene.footnote = (Span(describe(left_out), inks.WARNING, BOLD), *scene.footnote)
         return scene

@@ -16,6 +16,8 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
+from app.cycles import dismantle
+
 # Each app would swap the process's stdout and stderr for its own, and overlapping exits would leave a
 # dead app's in place.
 vars(textual.app).update(redirect_stdout=nullcontext, redirect_stderr=nullcontext)
@@ -56,6 +58,7 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
         self._disable_notifications = True
         self._task_factory = asyncio.get_running_loop().get_task_factory()
         self.crash: BaseException | None = None
+        self._screens_shown: list[Screen[Any]] = []
 
     async def _process_messages(self, *args: Any, **kwargs: Any) -> None:
         """Undo the eager start that Textual sets for every task of the process on Python 3.12 and later."""
@@ -71,6 +74,23 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
     def fail(self, error: Exception) -> None:
         self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
         self.quit()
+
+    def get_default_screen(self) -> Screen[Any]:
+        self._screens_shown.append(screen := super().get_default_screen())
+        return screen
+
+    def release_when_idle(self) -> None:
+        """Call `release` on an ended app, once its cancelled workers have ended too."""
+        if tasks := [worker._task for worker in self.workers if worker._task and not worker._task.done()]:
+            tasks[0].add_done_callback(lambda _: self.release_when_idle())
+        else:
+            self.release()
+
+    def release(self) -> None:
+        """Break the app's cycles. It cannot be used afterwards."""
+        nodes = [self, *self._screens_shown]
+        styles = [one for node in nodes for one in (node.styles, *node._component_styles.values())]
+        dismantle(self._animator, *styles, *{one.node for one in styles if one.node}, *nodes)
 
     def _build_driver(self, *args: Any, **kwargs: Any) -> Driver:
         """Build our driver, which needs its connection, where Textual would only call a class."""

@@ -87,6 +87,7 @@ class Terminal:
             self._app = None
             app.quit()
             await asyncio.wait([running])
-            app.release()
-        if app.crash:
-            raise app.crash
+            crash = app.crash
+            app.release_when_idle()
+        if crash:
+            raise crash

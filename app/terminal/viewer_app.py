@@ -185,6 +185,5 @@ class ViewerApp(SharedProcessApp):
         self.exit()
 
     def release(self) -> None:
-        """Release what an ended app holds, which its cycles would keep until a full collection."""
         self.shell.close()
-        del self._output, self.shell
+        super().release()

@@ -4,11 +4,19 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from yarl import URL
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+
+def break_websocket_cycle(request: "web.BaseRequest") -> None:
+    """Let an ended WebSocket be freed by its reference count: its protocol keeps a callback into it."""
+    request.protocol._data_received_cb = None
 
 
 class SocketConnector(aiohttp.BaseConnector):

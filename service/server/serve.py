@@ -15,6 +15,7 @@ from service.cluster.leases import WorkerSlot
 from service.doors.ssh.door import open_ssh_door
 from service.net.ports import refuse_if_taken
 from service.runtime import Runtime, open_runtime
+from service.server.collector import open_collector
 from service.server.draining import drain
 from service.server.monitoring.server import open_monitor
 from service.server.warm_up import warm_up
@@ -102,9 +103,11 @@ async def run_server(
     async with open_monitor(settings.metrics) as monitor, open_runtime(settings, slot=slot) as runtime:
         await warm_up(runtime)
         async with (
+            open_collector() as collector,
             open_ssh_door(runtime, settings.listen, shared=ssh_port) as door,
             _web_door(runtime, web_port) as web,
         ):
+            monitor.longest_gc_pause.set_function(lambda: collector.longest_pause)
             fingerprint = runtime.core.keyring.host_fingerprint
             log.info("listening", address=door.address, host_key=fingerprint, home=settings.home)
             said = {

@@ -1,6 +1,7 @@
 """Requests that change alerts, thresholds and channels, and the small form that composes one."""
 
 from collections.abc import Callable, Iterable, Sequence
+from weakref import ref
 
 from app.host import RequestResult
 from app.panes.fields import Field
@@ -48,11 +49,10 @@ def request_form(
     """A form that stays open, with all that was typed, until the service has taken its request."""
 
     def submit(scene: Scene) -> None:
-        change_alerts(
-            scene, build(), lambda: scene.actions.close(modal) if scene.actions.is_open(modal) else None
-        )
+        change_alerts(scene, build(), lambda: scene.actions.close(form) if (form := opened()) else None)
 
     modal = Modal.of(
         title, lambda: _RequestForm(fields, submit, notes), ModalKind.EDITOR, rows=2 * len(fields) + 10
     )
+    opened = ref(modal)  # weakly, since the modal holds `submit`
     return modal

@@ -30,6 +30,13 @@ def omit_ignore_packets(connection: SSHServerConnection) -> None:
     connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
 
 
+def break_cycles(connection: SSHServerConnection) -> None:
+    """Let a lost connection be freed by its reference count: our hooks and its own handlers refer to it."""
+    for hook in ("send_packet", "_validate_openssh_certificate", "_validate_client_certificate"):
+        vars(connection).pop(hook, None)
+    connection._recv_handler, connection._kex = lambda: False, None
+
+
 def unsent_bytes(connection: SSHServerConnection) -> int:
     """Count the bytes that the socket has not taken. asyncssh's own flow control overlooks them."""
     return connection._transport.get_write_buffer_size() if connection._transport else 0

@@ -14,7 +14,7 @@ from service.accounts.keyfiles import PublicKey
 from service.accounts.presence import LiveSession
 from service.base.waiting import within
 from service.doors.ssh.admission import Admission
-from service.doors.ssh.asyncssh_hooks import check_certificates, report_unknown_options
+from service.doors.ssh.asyncssh_hooks import break_cycles, check_certificates, report_unknown_options
 from service.doors.ssh.backpressure import Uplink
 from service.doors.ssh.dispatch import run_for_user
 from service.doors.ssh.joining import join
@@ -83,8 +83,10 @@ class SshConnection(asyncssh.SSHServer):
         self._admission.leave(self._block, self.caller.user_id if self.caller and self.is_admitted else None)
         if self._live_session:
             self._runtime.presence.leave(self._live_session)
+            self._live_session = None
 
     def connection_lost(self, exc: Exception | None) -> None:
+        break_cycles(self._ssh)
         if self not in self._connections:
             return
         self._forget()

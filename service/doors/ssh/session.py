@@ -90,6 +90,8 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop()
         self._forget(self)
+        # Both refer to this session: the streams to interrupt it, and a cancelled task by its traceback.
+        self._streams = self._task = None
 
     @property
     def _command(self) -> str:
@@ -116,13 +118,14 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
 
     async def end(self, notice: str, grace: float) -> None:
         """Stop what runs here and say why. A verb cut short may have acted, and its exit code says so."""
-        if self._task is None or self._streams is None:
+        task, streams = self._task, self._streams
+        if task is None or streams is None:
             return
-        if grace and not self._streams.shows_app:
-            await asyncio.wait([self._task], timeout=grace)
-        self._exit_notice = (plain(notice) + "\n", Exit.FAILED if self._streams.shows_app else Exit.UNKNOWN)
+        if grace and not streams.shows_app:
+            await asyncio.wait([task], timeout=grace)
+        self._exit_notice = (plain(notice) + "\n", Exit.FAILED if streams.shows_app else Exit.UNKNOWN)
         self._stop()
-        await asyncio.wait([self._task])
+        await asyncio.wait([task])
 
     def _stop(self) -> None:
         if self._task and not self._task.cancelling():

@@ -15,6 +15,7 @@ from service.doors.web.request_guard import RequestGuard, TooMany, add_headers
 from service.doors.web.sign_in import SignIn
 from service.doors.web.tab import SIGN_IN, Tab
 from service.doors.web.wallet_page import SigningPage
+from service.net.aiohttp_hooks import break_websocket_cycle
 from service.runtime import Runtime
 
 TEMPLATES: Final = Path(__file__).with_name("templates")
@@ -85,6 +86,7 @@ class WebServer:
             await tab.run(request.query)
         finally:
             self.tabs.discard(tab)
+            break_websocket_cycle(request)
         return socket
 
     async def end_revoked(self, _subject: int | None = None) -> None:

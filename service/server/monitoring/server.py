@@ -11,6 +11,7 @@ from prometheus_client import (
     CONTENT_TYPE_PLAIN_0_0_4,
     CollectorRegistry,
     Counter,
+    Gauge,
     Histogram,
     Info,
     ProcessCollector,
@@ -44,6 +45,9 @@ class Monitor:
         self._events = Counter("bardo_golem_events", "Events heard from Golems.", registry=registry)
         self._lag = Histogram(
             "bardo_loop_lag_seconds", "How late a timer runs.", buckets=LAG_BUCKETS, registry=registry
+        )
+        self.longest_gc_pause = Gauge(
+            "bardo_gc_longest_pause_seconds", "The longest garbage collection so far.", registry=registry
         )
 
     @contextmanager

@@ -1,11 +1,14 @@
-"""A full collection is rare and stops every viewer, so what is big must go without one."""
+"""A server collects only young objects, so what a viewer drops must go without the collector."""
 
 import gc
 from weakref import ref
 
 import pytest
 
+from app.panes.pane import slots_of
 from app.screens import registry
+from tests.support.crawl import Crawl
+from tests.support.cycles import cycles_left
 from tests.support.harness import simulated_harness
 
 
@@ -45,3 +48,30 @@ async def test_the_panes_of_a_viewer_who_left_are_freed_at_once(no_collector):
         del visit.shell
 
         assert [tile().slot.title for tile in tiles if tile()] == []
+
+
+async def test_a_modal_is_freed_as_it_closes(no_collector):
+    async with simulated_harness(scenario="thriving") as (harness, _):
+        visit = await harness.visit(None)
+        await visit.press("f1")
+        modal = ref(visit.shell.workspace.navigator.modals[0])
+        await visit.press("escape")
+
+        assert modal() is None
+
+
+async def test_a_viewer_who_opened_everything_leaves_no_cycle():
+    async with simulated_harness(scenario="thriving") as (harness, _):
+        with cycles_left() as left:
+            visit = await harness.visit(None)
+            await Crawl(visit, lambda _: None).everything()
+            visit.shell.workspace.rewind_here(visit.now - 60)
+            await visit.settle()
+            visit.shell.close()
+            del visit.shell
+        assert left == {}
+
+
+def test_no_two_viewers_share_a_pane_since_leaving_takes_it_apart():
+    slots = [slot for spec in registry.SCREENS.values() for slot in slots_of(spec.layout)]
+    assert [slot.title for slot in slots if slot.make() is slot.make()] == []

@@ -1,0 +1,35 @@
+"""Finds what only the garbage collector could free, which a server does not look for among old objects."""
+
+import gc
+from collections import Counter
+from contextlib import contextmanager
+
+# The test's own clients share the process, so of asyncssh and aiohttp only the server's side counts.
+OURS = (
+    "app.",
+    "golem.",
+    "service.",
+    "textual.app",
+    "textual.screen",
+    "aiohttp.web",
+    "asyncssh.connection.SSHS",
+)
+
+
+@contextmanager
+def cycles_left():
+    """Gives a counter that, on leaving, holds the types of what was left in or under a cycle."""
+    found, enabled = Counter(), gc.isenabled()
+    gc.collect()
+    gc.disable()
+    try:
+        yield found
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        gc.collect()
+        names = (f"{type(one).__module__}.{type(one).__qualname__}" for one in gc.garbage)
+        found.update(name for name in names if name.startswith(OURS))
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+        if enabled:
+            gc.enable()
