@@ -111,7 +111,7 @@ async def open_many_users(
 async def serve_many_users(
     fleets: Sequence[Fleet], workers: int = 1, pasts: Sequence[GolemState | None] = ()
 ) -> AsyncIterator[ManyUsers]:
-    """A user for each fleet. The Golems take their stored states from `pasts` in turn; None is a newborn's."""
+    """A user for each fleet. The Golems take stored states from `pasts` in turn; a newborn has None."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
         keys = [asyncssh.generate_private_key("ssh-ed25519") for _ in fleets]

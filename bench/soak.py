@@ -1,13 +1,13 @@
 """Whether memory stays flat while viewers come and go.
 
-    python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--newborn 0-4] [--stay SECONDS] [--workers N]
+    python -m bench.soak [--minutes M] [--viewers N] [--golems N] [--newborn N] [--stay S] [--workers N]
 
 Each viewer logs in over SSH, opens a screen by chance, moves about, and after a while quits, closes the
 connection or vanishes; another then takes their place. Some run a verb first, and the wait for their
 first frame includes it. Of each user's four Golems, two are newborn: nothing is stored of them. The others
 start from a stored state with hours of life in it, whose bounded logs are full.
 The first third of the run is warm-up. It fails if a visit does, or if memory is not flat after that.
-The longest garbage collection and the longest wait are over the whole run, warm-up included.
+The longest garbage collection, write and wait are over the whole run, warm-up included.
 """
 
 import argparse
@@ -32,7 +32,10 @@ GOLEMS_PER_USER = 4
 OLD_TICKS = 1500
 SAMPLES = 90
 FLAT_SHARE = 0.03  # between the medians of the first and the last quarter after warm-up
-PAUSE_AIM_SECONDS = 0.1
+LONGEST = {  # each with its metric, and its aim in seconds
+    "garbage collection": ("bardo_gc_longest_pause_seconds", 0.1),
+    "write": ("bardo_store_longest_write_seconds", 1.0),
+}
 FIRST_FRAME_AIM_SECONDS = 3.0
 MOVES = (b"\t", b"\x1b[Z", b"\x1b[B", b"\x1b[A", b"\x1b[C", b"\x1b[D", b"1", b"2", b"3", b"4", b"5", b"0")
 VERBS = ("status", "check", "events --last 5", "trades --csv", "session list")
@@ -102,7 +105,7 @@ async def soak(minutes: float, viewers: int, golems: int, newborn: int, stay: fl
                     f"{(now - began) / 60:>6.1f}{visits[-1]:>8}{sizes[-1]:>8.1f}{files:>7}{cores:>7.2f}",
                     flush=True,
                 )
-        pause = max(await crowd.metric("bardo_gc_longest_pause_seconds"))
+        longest = {what: max(await crowd.metric(metric)) for what, (metric, _) in LONGEST.items()}
         for seat in seats:
             seat.cancel()
             with suppress(asyncio.CancelledError):
@@ -113,10 +116,8 @@ async def soak(minutes: float, viewers: int, golems: int, newborn: int, stay: fl
     flat = late / early - 1 < FLAT_SHARE
     born = f"{users * GOLEMS_PER_USER} Golems, {users * newborn} of them newborn"
     print(f"{len(waits):,} visits over {born}; {len(failures)} failed.")
-    print(
-        f"{_verdict(pause < PAUSE_AIM_SECONDS)}: the longest garbage collection took {pause * 1000:.0f} ms "
-        f"(aim: {PAUSE_AIM_SECONDS * 1000:.0f})."
-    )
+    for what, (_, aim) in LONGEST.items():
+        print(f"{_verdict(longest[what] < aim)}: the longest {what} took {longest[what]:.3f} s (aim: {aim}).")
     if waits:
         print(
             f"{_verdict(max(waits) < FIRST_FRAME_AIM_SECONDS)}: from login to the first frame, the longest "

@@ -30,6 +30,7 @@ class WriterQueue:
         self._locks = [asyncio.Lock() for _ in WritePriority]
         self._locked_at = -math.inf
         self._urgent_waiters = 0
+        self.longest_turn = 0.0  # seconds
 
     @property
     def is_write_slow(self) -> bool:
@@ -47,7 +48,11 @@ class WriterQueue:
                     await stack.enter_async_context(lock)
             finally:
                 self._urgent_waiters -= rank < WritePriority.HISTORY
-            yield
+            began = time.monotonic()
+            try:
+                yield
+            finally:
+                self.longest_turn = max(self.longest_turn, time.monotonic() - began)
 
     @contextmanager
     def holding_the_lock(self) -> Iterator[None]:

@@ -40,6 +40,9 @@ class ServerMetrics(Collector):
         core = self._runtime.core
         works = core.changes.reached and core.database.health.fault is None
         yield GaugeMetricFamily("bardo_store_up", "Whether the database answers and takes writes.", works)
+        yield GaugeMetricFamily(
+            "bardo_store_longest_write_seconds", "The longest write so far.", core.database.queue.longest_turn
+        )
 
     def _people(self) -> Iterator[Metric]:
         runtime, admission = self._runtime, self._door.admission

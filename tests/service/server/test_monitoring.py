@@ -52,6 +52,7 @@ async def test_health_readiness_and_metrics_follow_the_server(service, tmp_path)
                 == figures["bardo_commands_total", "accepted"]
                 == 1
             )
+            assert figures["bardo_store_longest_write_seconds",] > 0
             assert (await get("readyz"))[0] == 200
 
             await rename("changes", "away")
