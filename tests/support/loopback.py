@@ -1,7 +1,8 @@
 """Small HTTP servers on loopback, and a resolver that knows only what a test tells it."""
 
 import socket
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from random import SystemRandom
 
 from aiohttp import web
 
@@ -38,7 +39,11 @@ async def closed_port():
 
 
 def free_port():
-    """For a program that can't be asked to choose one itself."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """For a program that can't be asked to choose one itself.
+
+    It is below the ports that the kernel deals out, or another test's connection could take it meanwhile.
+    """
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := SystemRandom().randrange(12_000, 32_000)))
+            return port

@@ -91,7 +91,7 @@ async def test_thresholds_are_in_its_own_unit(tmp_path):
 
         assert [(one["title"], one["detail"]) for one in hook.notifications()] == [
             ("walker (paper) has NAV below 0.4995 BTC", "it is at 0.4991 BTC"),
-            ("walker (paper) has profit of 7 below -0.00050000 BTC", "ETH/BTC is at -0.00130000 BTC"),
+            ("walker (paper) has profit of ETH/BTC below -0.00050000 BTC", "it is at -0.00130000 BTC"),
         ]
 
 

@@ -115,7 +115,8 @@ async def test_declining_goes_out_whatever_was_chosen_and_so_does_only_what_else
             )
         )
 
-        await pass_time(runtime.alert_service, 86_400, step=7200)
+        until_its_hour = int(runtime.core.settings.summary_hour * 3600 - time.time()) % 86_400
+        await pass_time(runtime.alert_service, until_its_hour + 2 * 7200, step=7200)
         [summary, *_] = await until(lambda: hook.notifications("news"))
         assert summary["detail"].startswith(f"Simulated: 1 of 1 reporting; NAV {sim.nav:,.2f} USDC across 1")
 

@@ -80,17 +80,17 @@ def test_a_position_is_gone_only_from_a_portfolio_that_is_whole_and_fresh(answer
 
 
 @pytest.mark.parametrize(
-    ("positions", "blind"),
+    ("positions", "called"),  # by the alert that it is blind, if there is one
     [
-        ([LOAN | {"value": "much"}], True),
-        (["ETH, 40"], True),
-        ("none of your business", True),
-        ([*OTHERS, LOAN], True),
-        ([*OTHERS[:300], LOAN], False),
+        ([LOAN | {"value": "much"}], "ETH"),
+        (["ETH, 40"], "ETH"),
+        ("none of your business", "ETH"),
+        ([*OTHERS, LOAN], "p-1"),
+        ([*OTHERS[:300], LOAN], None),
     ],
     ids=["its value", "itself", "the list", "cut", "past 256th"],
 )
-async def test_an_alert_stays_while_its_position_is_unreadable_or_far_down_the_list(bardo, positions, blind):
+async def test_an_alert_stays_while_its_position_is_unreadable_or_far_down_the_list(bardo, positions, called):
     await until(lambda: bardo.runtime.pool.view(1).link.extended is not None)
     await bardo.report(performance={"nav_usdc": 100, "positions": [LOAN]})
     await bardo.run("alert set quill value below 50 --position p-1")
@@ -98,10 +98,9 @@ async def test_an_alert_stays_while_its_position_is_unreadable_or_far_down_the_l
 
     await bardo.report(performance={"nav_usdc": 100, "positions": positions})
     await pass_time(bardo.alert_service, 36)
-    crossed, unknown = (
-        f"quill {words} value of p-1 below 50.00 USDC" for words in ("has", "can't be checked for")
-    )
-    assert titles(bardo) == ([unknown, crossed] if blind else [crossed])
+    crossed = "quill has value of ETH below 50.00 USDC"
+    unknown = f"quill can't be checked for value of {called} below 50.00 USDC"
+    assert titles(bardo) == ([unknown, crossed] if called else [crossed])
 
     await bardo.report(performance={"nav_usdc": 100, "positions": []})
     assert titles(bardo) == []

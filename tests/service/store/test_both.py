@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from service.base.errors import StoreError
+from service.base.errors import StoreError, UsageError
 from service.base.settings import Settings
 from service.store import engines
 from service.store.bulk import GROUP_ROWS, upsert
@@ -110,12 +110,14 @@ async def test_a_postgresql_that_cannot_be_used_is_explained_without_the_passwor
         (url, "does not exist.*createdb"),
         (url.replace("bardo:", "nobody:"), "Check the user"),
         (url + "?sslmode=require", "SSL"),
-        (url + "?sslmode=maybe", "sslmode"),
         (f"postgresql://bardo:hunter2@127.0.0.1:{free_port()}/bardo", "127.0.0.1.*that PostgreSQL runs"),
     ]:
         with pytest.raises(StoreError, match=cause) as error:
             await Database.open(address)
         assert "hunter2" not in str(error.value)
+    with pytest.raises(UsageError, match=r"sslmode=maybe\. Write one of") as error:
+        await Database.open(url + "?sslmode=maybe")
+    assert "hunter2" not in str(error.value)
 
 
 async def test_many_rows_are_written_without_compiling_their_statement_again(tmp_path):

@@ -155,7 +155,7 @@ async def test_a_weak_loan_and_a_spent_cap_are_named():
         visit = await harness.visit("soma.portfolio")
         await visit.wait_for("1.15 DANGER")
         await visit.press("4")
-        assert "● HardCap" in visit.text
+        assert "● Hard cap" in visit.text
         assert "██░░██░░" in visit.text
 
 

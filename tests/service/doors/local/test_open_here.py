@@ -112,7 +112,7 @@ async def test_an_address_opens_and_is_remembered_and_quitting_or_crashing_resto
     ("words", "said"),
     [
         ([], "needs a terminal"),
-        (["quill"], "ssh -t HOST open NAME"),
+        (["quill"], "log in to that server with ssh"),
         (["--token-file", "-"], "go with a Golem's address"),
         (["https://golem.test", "--speed", "3"], "leave the address out"),
         (["--speed", "nan"], "--speed must be"),
