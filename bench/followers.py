@@ -13,7 +13,7 @@ import statistics
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import asyncssh
 
@@ -47,12 +47,13 @@ async def _ask_each_second(fleet: Fleet, waits: list[float]) -> None:
 
 
 async def measure(fleet: Fleet, followers: int, seconds: float) -> Stretch:
-    readers, waits = [_Reader() for _ in range(followers)], list[float]()
+    readers, waits = list[_Reader](), list[float]()
     async with AsyncExitStack() as stack:
-        for number, reader in enumerate(readers):
+        for number in range(followers):
             if number % SESSIONS_PER_CONNECTION == 0:
                 connection = await stack.enter_async_context(await fleet.crowd.log_in(0))
-            await connection.create_session(lambda it=reader: it, "events --follow --last 0", encoding=None)
+            _, reader = await connection.create_session(_Reader, "events --follow --last 0", encoding=None)
+            readers.append(cast(_Reader, reader))
         await asyncio.sleep(SETTLE_SECONDS)
         before, asking = (
             sum(one.lines for one in readers),

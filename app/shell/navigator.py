@@ -1,6 +1,7 @@
 """The depth stack: window, tab, pane focus, lock, and modals within modals."""
 
 from collections import deque
+from functools import partial
 from typing import Final, TypeVar
 from weakref import WeakSet
 
@@ -21,6 +22,11 @@ MAX_MOUNTED: Final = 128  # screens that keep their place, over all Golems
 MAX_TRAIL: Final = 32
 
 L = TypeVar("L", bound=Layer)
+
+
+def _remember(panes: WeakSet[Pane], pane: Pane) -> None:
+    """Add a pane, and those that it wraps."""
+    panes.update(one for one in (pane, *vars(pane).values()) if isinstance(one, Pane))
 
 
 class Navigator:
@@ -89,7 +95,7 @@ class Navigator:
         return layer
 
     def _adopt(self, layer: L) -> L:
-        layer.on_mount = self._panes.add
+        layer.on_mount = partial(_remember, self._panes)
         return layer
 
     def change_time(self, rewound: bool) -> None:
@@ -106,8 +112,7 @@ class Navigator:
             layer.close()
         self._mounted.clear()
         self._trail.clear()
-        panes = list(self._panes)
-        dismantle(*panes, *[part for pane in panes for part in vars(pane).values() if isinstance(part, Pane)])
+        dismantle(*self._panes)
 
     def _enter(self, spec: ScreenSpec) -> None:
         self.screen.unlock()

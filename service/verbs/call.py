@@ -33,8 +33,8 @@ class Streams(Protocol):
     async def read(self, limit: int) -> bytes:
         """Standard input to its end, or its first `limit` bytes."""
 
-    def close_input(self) -> None:
-        """Say that no input will be read, so that a client can end as soon as its output's reader has."""
+    def end_with_reader(self) -> None:
+        """Interrupt the verb when its output's reader goes. It is not for a verb that acts."""
 
     async def out(self, text: str) -> None: ...
 

@@ -1,5 +1,6 @@
 """`events`: what the Golems have said, and with --follow what they say next."""
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -24,6 +25,7 @@ if TYPE_CHECKING:  # a local verb has no pool, and should not wait for its libra
     from service.pool.pool import Pool
 
 READER_CHECK_SECONDS = 0.5  # on the server's own command line, where nothing tells of a closed pipe
+DISMISSAL_SECONDS = 2.0  # for the door to end the session of a key that has lost access, and say why
 LONGEST_WAIT_SECONDS = 3600.0
 SHOWN = 20
 MAX_TYPES = 50
@@ -66,6 +68,8 @@ async def events(
     stream = _Stream(call, golem, EventChoice(*period, _types(type)), follows=follow)
     if last is None and since is None:
         last = SHOWN
+    if follow:
+        call.streams.end_with_reader()
     pool = call.runtime.pool if call.runtime else None
     if pool and pool.leases.alone:
         await _from_pool(stream, pool, last, follow)
@@ -153,7 +157,6 @@ class _Stream:
     async def follow(self, followers: Followers, follower: Follower, link_of: LinkOf) -> None:
         """Show what comes. While nothing does, only the end of a grant wakes it."""
         access, is_local = self.call.core.access, self.call.runtime is None
-        self.call.streams.close_input()
         while True:
             if (keys := self.keys()) is not follower.keys:
                 followers.choose(follower, keys)
@@ -162,7 +165,10 @@ class _Stream:
                 await self.report_links(link_of)
             longest = READER_CHECK_SECONDS if is_local else LONGEST_WAIT_SECONDS
             patience = min(access.seconds_until_change(self._caller), longest)
-            await self.show(await follower.take(followers.rest_seconds, patience))
+            news = await follower.take(followers.rest_seconds, patience)
+            if not is_local and not access.admitted(self._caller):
+                await asyncio.sleep(DISMISSAL_SECONDS)
+            await self.show(news)
             if is_local:
                 await self.call.streams.out("")
 

@@ -216,6 +216,14 @@ async def test_openssh_ends_a_follower_whose_reader_has_gone_though_its_input_is
     await until(lambda: not field.service.runtime.pool.followers.all)
 
 
+async def test_a_halt_goes_on_though_its_reader_has_gone(field):
+    command = [*field.service.ssh_command(field.ops), "halt quill --wait 30"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as client:
+        client.stdout.close()
+        await until(lambda: client.poll() is not None)
+    assert client.returncode == 0
+
+
 async def test_a_removed_grant_leaves_an_open_app_and_ends_a_follower(field):
     service, guest = field.service, await field.service.add_user("guest")
     await service.run(field.ops, "grant add quill guest viewer")

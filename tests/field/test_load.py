@@ -120,7 +120,7 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
 
     await until(lambda: not doors_tasks())
     assert runtime.clock.viewers == 0
-    assert runtime.pool._listeners.followers == set()
+    assert runtime.pool.followers.all == set()
     assert len(runtime.pool._listeners.view_listeners) == listeners
     await until(lambda: alive(*kinds) <= before)
     assert field.sim.connections_made == 1

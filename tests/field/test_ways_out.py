@@ -82,6 +82,10 @@ async def test_no_palette_entry_or_broken_pane_reaches_the_server(field, tmp_pat
     with capture_logs() as logged:
         for name in sorted({command.name for command in shell._keymap._commands} - {"quit"}):
             await strike("escape", "escape", f":{name}\r")
+            if name == "export":
+                await viewer.wait_for("Enter returns to Bardo")
+                viewer.press("enter")
+                await viewer.wait_for("F1")
         await strike("escape", "escape", "escape")
     assert [line for line in logged if line["log_level"] == "error"] == []
 

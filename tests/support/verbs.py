@@ -31,7 +31,7 @@ class VerbResult:
     async def read(self, limit):
         return self.stdin[:limit]
 
-    def close_input(self):
+    def end_with_reader(self):
         pass
 
     async def out(self, text):

@@ -28,8 +28,8 @@ class ProcessStreams:
         finally:
             signal.signal(signal.SIGINT, handler)
 
-    def close_input(self) -> None:
-        """Do nothing: there is no client to tell."""
+    def end_with_reader(self) -> None:
+        """Do nothing: `out` raises once the reader has gone."""
 
     async def out(self, text: str) -> None:
         """Write. An empty text only finds out whether the reader has gone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any
+from weakref import WeakMethod
 
 from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnection
 from asyncssh.constants import MSG_IGNORE
@@ -57,10 +58,16 @@ def limit_environment(channel: SSHServerChannel[bytes]) -> None:
     channel._env = _Variables()
 
 
-def decline_input(channel: SSHServerChannel[bytes]) -> None:
-    """Tell OpenSSH to send no more input. While it may, it keeps a channel whose output nobody reads."""
-    if "OpenSSH" in channel.get_extra_info("client_version", "") and not channel.is_closing():
-        channel._send_request(b"eow@openssh.com")
+def on_reader_gone(channel: SSHServerChannel[bytes], callback: Callable[[], None]) -> None:
+    """Call a method when OpenSSH says that it can no longer write the channel's output."""
+    method = WeakMethod(callback)  # its object holds the channel
+
+    def handle(_packet: object) -> bool:
+        if call := method():
+            call()
+        return True
+
+    vars(channel)["_process_eow_at_openssh_dot_com_request"] = handle
 
 
 def is_for_user(certificate: SSHOpenSSHCertificate) -> bool:

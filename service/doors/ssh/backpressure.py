@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 
 from asyncssh import SSHServerChannel, SSHServerConnection
@@ -74,8 +75,8 @@ class ChannelLine:
             text = text.replace("\n", "\r\n")
         self.write(text.encode(errors="replace"), stderr=stderr)
 
-    def close_input(self) -> None:
-        asyncssh_hooks.decline_input(self._channel)
+    def on_reader_gone(self, callback: Callable[[], None]) -> None:
+        asyncssh_hooks.on_reader_gone(self._channel, callback)
 
     @property
     def closed(self) -> bool:

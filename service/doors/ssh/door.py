@@ -78,7 +78,8 @@ async def open_ssh_door(
                 *_other_host_keys(settings.keys_folder),
             ],
             send_server_host_keys=True,
-            server_version="Bardo",
+            # OpenSSH tells only a server with this prefix that a pipe's reader has gone.
+            server_version="OpenSSH_compatible Bardo",
             backlog=limits.pending_logins,
             tunnel=tunnel,
             config=None,

@@ -81,9 +81,8 @@ class ChannelStreams:
         data = bytes(self._input[:limit])
         return data.partition(CTRL_D)[0].replace(b"\r", b"\n") if self.terminal else data
 
-    def close_input(self) -> None:
-        if self.terminal is None:  # a terminal still sends Ctrl+C
-            self._line.close_input()
+    def end_with_reader(self) -> None:
+        self._line.on_reader_gone(self._interrupt)
 
     async def out(self, text: str) -> None:
         await self._write(text, stderr=False)

@@ -168,12 +168,12 @@ def _near(address: Address) -> Address:
 
 
 async def _greets_as_bardo(address: Address, header: bytes) -> bool:
-    with suppress(OSError, EOFError):
+    with suppress(OSError, ValueError):
         async with asyncio.timeout(GREETING_SECONDS):
             reader, writer = await asyncio.open_connection(*_near(address))
             try:
                 writer.write(header)
-                return await reader.readexactly(13) == b"SSH-2.0-Bardo"
+                return bool(re.fullmatch(rb"SSH-2\.0-.*Bardo\s*", await reader.readline()))
             finally:
                 writer.close()
     return False

@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -189,3 +190,15 @@ async def test_motion_pauses_while_the_clock_is_told_to_wait():
     waiting.clear()
     await until(lambda: clock.ticks > 1)
     await clock.stop()
+
+
+@pytest.mark.parametrize(("overloaded_from", "gives_way"), [(0, True), (3600, False)])
+async def test_motion_lets_other_work_finish_only_when_overloaded(monkeypatch, overloaded_from, gives_way):
+    for name, seconds in {"SLICE": 0, "BURST": 0, "OVERLOADED": overloaded_from}.items():
+        monkeypatch.setattr(f"app.frames.clock.{name}_SECONDS", seconds)
+    monkeypatch.setattr("app.frames.clock._let_others_finish", rests := AsyncMock())
+    clock = FrameClock()
+    clock.add(ViewerOutput(FixedPainter(dashboard()), Wire(), Capabilities(), pytest.fail))
+    await until(lambda: clock.ticks > 2)
+    await clock.stop()
+    assert rests.called is gives_way

@@ -31,6 +31,7 @@ async def test_a_viewer_over_ssh_leaves_no_cycle(service, way):
     with cycles_left() as left:
         connection = await service.connect(service.ops)
         await connection.run("session list", check=True)
+        await connection.create_process("events --follow")
         viewer = await service.view(service.ops, "open quill hearth.overview", connection=connection)
         await viewer.wait_for("F1")
         gc.collect()  # as a server does with the young

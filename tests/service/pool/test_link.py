@@ -11,6 +11,7 @@ from golem.history import Events, Figure, Series, Ticks, Trades
 from golem.state import Mode
 from golem.view import LinkStatus
 from service.accounts.golems import add_golem, change_golem, confirm_identity, remove_golem
+from service.history.journal import Journal
 from service.pool.dial import MAX_SOCKET_BYTES
 from service.pool.timing import Timing
 from tests.support.loopback import closed_port, http_server
@@ -121,7 +122,8 @@ async def test_our_restart_keeps_true_ages_and_counts_nothing_twice(service):
         assert service.state(key).gaps == ()
 
 
-async def test_after_a_crash_the_replay_brings_the_state_up_to_the_rows(tmp_path):
+async def test_after_a_crash_the_replay_brings_the_state_up_to_the_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(Journal, "_needs_state", lambda *_: False)  # as for a Golem that names its boot
     async with serving(tmp_path, state_save_interval=3600) as service, running() as sim:
         key = await service.watch(sim)
         await service.pool.flush()

@@ -57,6 +57,8 @@ async def test_a_newcomer_adds_a_golem_in_a_browser_is_refused_and_signs_in_agai
         await viewer.wait_until(lambda: all(line in viewer.text for line in qr_lines(link)))
         viewer.press("c")
         await viewer.wait_until(lambda: base64.b64encode(link.encode()) in viewer.raw)
+        await viewer.wait_for("Enter returns to Bardo")
+        viewer.press("enter")
         await decide(link)
         await viewer.wait_for("quill IS HERE")
         viewer.press("escape")

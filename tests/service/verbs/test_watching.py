@@ -166,7 +166,7 @@ async def test_followers_share_each_line_and_sleep_between_events(service, monke
         monkeypatch.setattr(service.pool.leases, "alone", alone)
         followers = (service.pool if alone else service.pool.stored_feed).followers
         all_three = [following(service, service.ops, "events --follow --last 0") for _ in range(3)]
-        await until(lambda: len(followers.all) == 3 and not any(one.is_stirred for one in followers.all))
+        await until(lambda: sum(not (one.is_stirred or one._filled.is_set()) for one in followers.all) == 3)
         with (
             patch.object(Call, "formatted", autospec=True, side_effect=Call.formatted) as formatted,
             patch.object(Follower, "take", autospec=True, side_effect=Follower.take) as take,
