@@ -1,6 +1,7 @@
 """The backup file: a zip of `manifest.json`, `tables/NAME.jsonl` and, if asked for, `keys/`."""
 
 import errno
+import io
 import os
 import tempfile
 import time
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 import msgspec
@@ -32,6 +33,7 @@ MAX_MANIFEST_BYTES = 1024 * 1024
 MAX_ROW_BYTES = 64 * 1024 * 1024
 ABANDONED_SECONDS = 3600  # since a draft last grew
 
+_BUFFER_BYTES = 1 << 20  # a zip member costs far more for each call than for each byte
 _DRAFTS = ".bardo-backup-"
 _WRITING_FIXES: dict[int | None, str] = {
     **dict.fromkeys((errno.ENOENT, errno.ENOTDIR), "Check the path, or make its folder first"),
@@ -121,7 +123,8 @@ def _fill(
         columns = [str(column.name) for column in table.columns]
         with (
             closing(rows.read_lines(connection, table, columns)) as lines,  # while its connection is open
-            archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as stream,
+            archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as packed,
+            io.BufferedWriter(packed, _BUFFER_BYTES) as stream,
         ):
             tally = rows.table_checksum(_written(lines, stream, name))
         tables[name] = StoredTable(columns, tally, read_counter(connection, table))
@@ -171,7 +174,8 @@ class Backup:
                 raise BadZipFile(f"the rows of {name} are not those that were saved")
 
     def lines(self, table: str) -> Iterator[bytes]:
-        with self._archive.open(f"tables/{table}.jsonl") as stream:
+        packed = cast(io.RawIOBase, self._archive.open(f"tables/{table}.jsonl"))
+        with io.BufferedReader(packed, _BUFFER_BYTES) as stream:
             while line := stream.readline(MAX_ROW_BYTES + 1):
                 if len(line) > MAX_ROW_BYTES:
                     raise BadZipFile(f"a row of {table} is over {MAX_ROW_BYTES >> 20} MB")
