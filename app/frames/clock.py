@@ -34,6 +34,7 @@ class FrameClock:
         self._animator = SpectreAnimator()
         self._outputs: dict[ViewerOutput, None] = {}
         self._hurried: set[ViewerOutput] = set()
+        self._unsent: list[tuple[ViewerOutput, bytes]] = []  # empty whenever the loop has a turn
         self._task: asyncio.Task[None] | None = None
         self._busy = 0.0
         self._still_until = -GIVE_WAY_SPACING
@@ -94,7 +95,9 @@ class FrameClock:
         for output in list(self._outputs):
             if output.pace.is_due(tick):
                 self._draw(output, now, tick)
-            if (held := time.monotonic() - since) >= SLICE_SECONDS:
+            if time.monotonic() - since >= SLICE_SECONDS:
+                self._send()
+                held = time.monotonic() - since
                 self._busy, burst = self._busy + held, burst + held
                 if burst >= BURST_SECONDS and time.monotonic() - tick >= OVERLOADED_SECONDS:
                     await _let_others_finish(burst * OTHERS_SHARE)
@@ -103,6 +106,7 @@ class FrameClock:
                 owed = tick + self._busy * (1 + REST_SHARE) - time.monotonic()
                 await self._rest(owed if owed >= SHORTEST_REST_SECONDS else 0)
                 now, since = time.time(), time.monotonic()
+        self._send()
         self._busy += time.monotonic() - since
 
     def _step(self, now: float) -> None:
@@ -124,18 +128,32 @@ class FrameClock:
         self._hurried.discard(output)
         if output.pace.urgent:
             self._draw(output, time.time(), time.monotonic())
+            self._send()
 
     def _draw(self, output: ViewerOutput, now: float, tick: float) -> None:
         if output not in self._outputs:
             return
         try:
-            output.draw(self._animator, now, tick)
+            if frame := output.draw(self._animator, now, tick):
+                self._unsent.append((output, frame))
         except Exception as error:
-            self.remove(output)
+            self._drop(output, error)
+
+    def _send(self) -> None:
+        """Write the frames that were drawn. In a row, writes find their code in the processor's cache."""
+        for output, frame in self._unsent:
             try:
-                output.on_error(error)
-            except Exception as second:
-                _report("A viewer's error callback failed", second)
+                output.send(frame)
+            except Exception as error:
+                self._drop(output, error)
+        self._unsent.clear()
+
+    def _drop(self, output: ViewerOutput, error: Exception) -> None:
+        self.remove(output)
+        try:
+            output.on_error(error)
+        except Exception as second:
+            _report("A viewer's error callback failed", second)
 
 
 async def _let_others_finish(seconds: float) -> None:

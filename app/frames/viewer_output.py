@@ -51,14 +51,14 @@ class ViewerOutput:
     def adapt(self, capabilities: Capabilities) -> None:
         self._compositor.adapt(capabilities)
 
-    def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bool:
-        """Draw a frame at wall time `now` and monotonic `tick`. False if the link had no room for it."""
+    def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bytes:
+        """Draw a frame at wall time `now` and monotonic `tick`, if the link has room. It must be sent."""
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES
         # Asking costs a system call, so it waits until enough was written to matter.
         if self._most_owed > room:
             self._most_owed = self._sink.backlog()
             if self._most_owed > room:
-                return False
+                return b""
         self.pace.drawn(tick)
         started = self._timer()
         frame = self._compositor.frame(now, animator)
@@ -67,7 +67,8 @@ class ViewerOutput:
         self._timer = time.perf_counter if took < EASY_FRAME_SECONDS else time.thread_time
         if self._tier.note(took, tick):
             self._compositor.step_down(self._tier.steps_down)
-        if frame:
-            self._most_owed += len(frame)
-            self._sink.write(frame)
-        return True
+        return frame
+
+    def send(self, frame: bytes) -> None:
+        self._most_owed += len(frame)
+        self._sink.write(frame)

@@ -90,7 +90,7 @@ class Wire:
 
     def write(self, data):
         self.queued += data
-        self.writes += 1
+        self.writes += bool(data)
 
     def backlog(self):
         return len(self.queued)
@@ -120,7 +120,7 @@ def test_on_a_slow_link_motion_thins_out_and_typing_echoes_within_a_second():
         painter.picture = storm(frame, "halt" if frame >= typed_at else "")
         if frame == typed_at:
             output.touch()
-        output.draw(animator, START + frame / 60, frame / 60)
+        output.send(output.draw(animator, START + frame / 60, frame / 60))
         wire.deliver(256_000 // 8 // 60)
         if echoed_at is None and wire.screen.buffer[19][3].data == "t":
             echoed_at = frame
@@ -134,10 +134,10 @@ def test_a_stalled_viewer_queues_a_bounded_amount_and_resumes_on_the_present_fra
     for frame in range(300):
         painter.picture = storm(frame, f"frame {frame}")
         output.touch()
-        output.draw(animator, START + frame, frame)
+        output.send(output.draw(animator, START + frame, frame))
     assert len(wire.queued) < INPUT_BACKLOG_BYTES + 8192
     wire.deliver()
-    output.draw(animator, START + 300, 300)
+    output.send(output.draw(animator, START + 300, 300))
     wire.deliver()
     assert "frame 299" in wire.screen.text
 
