@@ -30,12 +30,13 @@ from service.alerts.escalation import escalations_due
 from service.alerts.event_collector import EventCollector
 from service.alerts.events import death_figures
 from service.alerts.maintenance import in_maintenance
-from service.alerts.records import UNKNOWN, AlertRecord, Cleared, Finding, Raised
+from service.alerts.records import CONTACT, UNKNOWN, AlertRecord, Cleared, Finding, Raised
 from service.alerts.saving import keep_saving, save
 from service.alerts.thresholds import threshold_verdicts
 from service.alerts.writer import AlertWriter
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.history.stored import abandoned
 from service.net.http import HttpClient
 from service.pool.pool import Pool
 
@@ -45,6 +46,7 @@ HEALTHY_SECONDS: Final = 30.0
 SETTLING_SECONDS: Final = 120.0  # a summary waits this long after a start, for the links to come up
 SYNC_SECONDS: Final = 1.0  # the longest that a page waits for word of the other workers
 OVERDUE_SECONDS: Final = 60.0  # after which any worker repeats an alert that another should have
+UNTOLD_STAGE: Final = -1  # below any finding's, which is then news
 
 # Given a Golem, or None for Bardo itself, and its open cases, it returns verdicts by key.
 VerdictSource = Callable[[GolemKey | None, Mapping[str, AlertRecord]], Mapping[str, Verdict | None]]
@@ -77,6 +79,16 @@ class AlertService:
         pool.listen_views(self._see)
         pool.listen_resets(self._events.forget)
         pool.delay_history(self._with_unsaved_alerts)
+
+    async def doubt_lost_contacts(self) -> None:
+        """Have a Golem's lost contact told again, if the last server could not store all that it told.
+
+        That server may have said that the Golem was back. Call it before the pool starts.
+        """
+        cache = self.alert_cache
+        for key in await abandoned(self._core.database, time.time() if cache.shared else math.inf):
+            if case := cache.open.get(key, {}).get(CONTACT):
+                cache.change(case, {"stage": UNTOLD_STAGE})
 
     def see_all(self) -> None:
         """Note each Golem's stored state, which is no news. Call it as soon as the pool has started."""

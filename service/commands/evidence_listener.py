@@ -130,7 +130,7 @@ class EvidenceListener:
         if all(map(self._is_routine, found)):
             found = []
         shape = (
-            *(view.link.status, view.link.extended, view.link.reported_id),
+            *(view.link.status, view.link.extended, view.link.reported_id, bool(view.link.state_error)),
             *(state.heard_at is None, state.mode is Mode.DEAD),
         )
         if shape != self._shape:
@@ -313,8 +313,8 @@ class EvidenceListener:
         if self._should_ask or known.status.evidence_due or any(row.at > since for row in known.awaited):
             return RECHECK_SECONDS
         at_stake = known.status.sent_at is not None or known.reported is not Trading.ACTIVE
-        silent = view.state.control.trading is None and view.state.mode is not Mode.DEAD
-        return CONTROL_SECONDS if at_stake and silent else None
+        silent = view.state.control.trading is None or view.link.state_error
+        return CONTROL_SECONDS if at_stake and silent and view.state.mode is not Mode.DEAD else None
 
     async def _poll_control(self) -> None:
         while (interval := self._poll_interval()) and (golem := self._core.access.golems.get(self._key)):

@@ -37,6 +37,12 @@ async def stored_summaries(
     return status_summaries
 
 
+async def abandoned(database: Database, before: float) -> list[GolemKey]:
+    """The Golems whose last server was killed, or stopped with no store, and whose watch ran out `before`."""
+    query = select(StateRow.golem_id).where(StateRow.watched_until > 0, StateRow.watched_until < before)
+    return [GolemKey(key) for (key,) in await database.rows(query)]
+
+
 async def stored_state(database: Database, key: GolemKey) -> GolemState:
     """Read a Golem's state as it was last saved, for a process with no pool."""
     async with database.read() as session:

@@ -73,6 +73,7 @@ async def open_runtime(
         alert_service = AlertService(alert_cache, pool, rest)
         stack.push_async_callback(alert_service.close)
         stack.push_async_callback(pool.stop)
+        await alert_service.doubt_lost_contacts()
         await pool.start()
         alert_service.see_all()
 

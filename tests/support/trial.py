@@ -255,6 +255,7 @@ class Trial:
             await asyncio.sleep(chance.choice([0, 0.5, 5, 35]))
             await chance.choice([self._trade, self._trade, self._step_clock])(subject, chance)
         subject.golem.reachable = True
+        subject.silent_for = 0  # it ticked all the while, so a freeze from now on is a new silence
         self.tell(subject.golem.name, f"is back, at number {subject.golem.sequence}")
 
     async def _freeze(self, subject, chance):
