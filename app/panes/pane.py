@@ -353,6 +353,8 @@ class ShellActions(Protocol):
     def element(self) -> Element | None:
         """What is selected in the topmost layer."""
 
+    def is_open(self, modal: Modal) -> bool: ...
+
     def modal_for(self, kind: str, item_id: str) -> Modal | None:
         """The view of a tick, trade, entry and so on, whichever window owns it."""
 

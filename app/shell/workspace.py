@@ -150,6 +150,9 @@ class Workspace:
     def dismiss_toasts_of(self, golem: GolemKey) -> None:
         self.toasts.drop(golem)
 
+    def is_open(self, modal: Modal) -> bool:
+        return any(layer.modal is modal for layer in self.navigator.modals)
+
     def modal_for(self, kind: str, item_id: str) -> Modal | None:
         make = registry.LINKS.get(kind)
         return make(item_id) if make else None
