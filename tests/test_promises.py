@@ -18,9 +18,9 @@ import pytest
 from tests.support import virtual_time
 from tests.support.trial import Trial
 
-# Between them the first three meet every kind of check. In the next a halt is forgotten while the state route
-# fails, and in the last a silence follows a recovery that was never stored.
-SEEDS = (1, 1008, 2009, 5109, 5168)
+# Between them the first three meet every kind of check. In the last a halt is forgotten while the state
+# route fails.
+SEEDS = (1, 1008, 2009, 5109)
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 

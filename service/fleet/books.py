@@ -2,8 +2,10 @@
 
 import asyncio
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, tzinfo
 from typing import Any, Final, TypeVar
 
 from msgspec.structs import replace
@@ -19,10 +21,13 @@ from service.accounts.core import Core
 from service.base.cache import CacheEntry, RefreshingCache
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
+from service.history.books.holders import holders_of
 from service.history.books.pages import Pages
-from service.history.books.reading import counted_holders, read_books, read_entries
+from service.history.books.reading import read_books, read_entries
 from service.history.books.reopening import CLOSING_SECONDS
+from service.history.stored import stored_summaries
 from service.pool.pool import Pool
+from service.store.bulk import chunks
 from service.store.tables.accounts import GrantRow
 
 LEAST_SECONDS: Final = 3.0  # for which an answer stands
@@ -32,6 +37,7 @@ FORGET_SECONDS: Final = 120.0
 MAX_ANSWERS: Final = 512
 MAX_READS: Final = 2  # at once, for the whole process
 CLOSING_ROUND_SECONDS: Final = 3600.0
+GOLEMS_CLOSED_AT_ONCE: Final = 25
 FIRST_CLOSING_SECONDS: Final = 60.0  # after a start, when the links want the processor
 
 T = TypeVar("T")
@@ -99,15 +105,24 @@ class Bookkeeper:
             kept.get(GolemKey(golem), set()).add(user)
         users = {user for some in kept.values() for user in some}
         zones = {user: preferences.load(await core.notes.load(user), {})[0].timezone for user in users}
+        by_zone = defaultdict[tzinfo, list[GolemKey]](list)
         for key, viewers in kept.items():
-            now = time.time()
-            for holder in (await counted_holders(core, [key], 0, now))[0]:
-                for zone in {UTC, *(zones[user] for user in viewers)}:
-                    calendar = Calendar(Books(zone=zone), holder.began_at or now, now, now - CLOSING_SECONDS)
-                    pages = Pages(core.database, [holder], calendar)
-                    for facet in {by.facet for by in By}:
-                        began = time.monotonic()
-                        await pages.closed(facet, daily=False)
-                        if facet:
-                            await pages.close_hours(facet)
-                        await asyncio.sleep(time.monotonic() - began)  # half the time is the viewers'
+            for zone in {UTC, *(zones[user] for user in viewers)}:
+                by_zone[zone].append(key)
+        for zone, keys in by_zone.items():
+            for some in chunks(keys, GOLEMS_CLOSED_AT_ONCE):
+                await self._close(some, zone)
+
+    async def _close(self, keys: Sequence[GolemKey], zone: tzinfo) -> None:
+        database, now = self._core.database, time.time()
+        summaries = await stored_summaries(database, keys, now)
+        async with database.read() as session:
+            holders = await holders_of(session, summaries)
+        first = min((holder.began_at or now for holder in holders), default=now)
+        pages = Pages(database, holders, Calendar(Books(zone=zone), first, now, now - CLOSING_SECONDS))
+        for facet in {by.facet for by in By}:
+            began = time.monotonic()
+            await pages.closed(facet, daily=False)
+            if facet:
+                await pages.close_hours(facet)
+            await asyncio.sleep(time.monotonic() - began)  # half the time is the viewers'

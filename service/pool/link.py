@@ -66,8 +66,8 @@ class Reconnector:
         self._readdressed = readdressed
         self._route_health = RouteHealth(self._timing)
         self.reconsider()
-        await self._scheduler.stagger()
         while True:
+            await self._scheduler.wait_to_dial(lambda: self._live.is_watched)
             due = sorted(
                 self._route_health.due(time.monotonic()), key=lambda route: route.number != self._better
             )

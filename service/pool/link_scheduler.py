@@ -1,16 +1,17 @@
 """Shares the loop among links that have much to take in, so that no number of them stalls a viewer."""
 
 import asyncio
-import random
+import time
+from collections.abc import Callable
 from contextlib import nullcontext
 
 # A link works for one slice and then waits its turn, and TCP holds the remainder back.
 WORK_SLICE_SECONDS = 0.004
 REST_SECONDS = 0.002  # between any two slices, whoever's they are
 
-# First dials are spread at random over this much for each link that waits, up to a limit.
-DIAL_SPACING_SECONDS = 0.02
-MAX_DIAL_SPREAD_SECONDS = 3.0
+# Between two dials. A busy loop stretches it, so links begin no faster than they can be served.
+DIAL_SPACING_SECONDS = 0.005
+LOOK_SECONDS = 1.0  # how soon a link that waits to dial notices a viewer
 
 # How much of a new Golem's past is asked for, once this many replays are under way; most crowded first.
 CROWDED_DEPTHS = ((32, 50), (8, 900))
@@ -19,7 +20,7 @@ CROWDED_DEPTHS = ((32, 50), (8, 900))
 class LinkScheduler:
     def __init__(self) -> None:
         self.replaying: set[object] = set()
-        self._starting = 0
+        self._dialling = asyncio.Lock()
         self._lock = asyncio.Lock()
         self._unwatched = asyncio.Lock()
 
@@ -28,14 +29,21 @@ class LinkScheduler:
         """How many past events a new Golem is asked for, or None for all. In a crowd it is fewer."""
         return next((depth for crowd, depth in CROWDED_DEPTHS if len(self.replaying) >= crowd), None)
 
-    async def stagger(self) -> None:
-        """Wait a random time, so that a restart does not dial a whole fleet at once. A lone link goes on."""
-        spread = min(self._starting * DIAL_SPACING_SECONDS, MAX_DIAL_SPREAD_SECONDS)
-        self._starting += 1
+    async def wait_to_dial(self, is_watched: Callable[[], bool]) -> None:
+        """Wait for a turn, so that a whole fleet is not dialled at once. A watched Golem needs none."""
+
+        async def take_turn() -> None:
+            async with self._dialling:
+                due = time.monotonic() + DIAL_SPACING_SECONDS
+                await asyncio.sleep(DIAL_SPACING_SECONDS)
+                await asyncio.sleep(min(time.monotonic() - due, LOOK_SECONDS))  # again as long as it was late
+
+        turn = asyncio.create_task(take_turn())
         try:
-            await asyncio.sleep(random.uniform(0, spread))
+            while not (turn.done() or is_watched()):
+                await asyncio.wait([turn], timeout=LOOK_SECONDS)
         finally:
-            self._starting -= 1
+            turn.cancel()
 
     async def wait(self, *, watched: bool) -> None:
         """Wait for a turn on the loop. Unwatched Golems queue for one place among the watched."""

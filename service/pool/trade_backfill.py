@@ -31,7 +31,7 @@ MAX_LISTED_TRADES: Final = 2_000_000  # in one walk
 HEAD_ITEMS: Final = 10  # asked for first, since usually little is new
 WATCHED_SECONDS: Final = 2.0  # between looks, while a screen shows the Golem
 AFTER_TRADE_SECONDS: Final = 20.0
-LONGEST_SECONDS: Final = 300.0  # the wait doubles up to this while nothing is new
+LONGEST_SECONDS: Final = 300.0  # the wait grows fourfold up to this while nothing is new
 BEING_READ: Final = "its past is still being read"
 _UNREADABLE: Final = "part of its list was not read"
 
@@ -81,7 +81,7 @@ class TradeBackfill:
 
     async def _read(self, queued: bool) -> None:
         self.is_behind = False
-        self._wait = min(max(2 * self._wait, WATCHED_SECONDS), LONGEST_SECONDS)
+        self._wait = min(max(4 * self._wait, AFTER_TRADE_SECONDS), LONGEST_SECONDS)
         try:
             offer = (await self._query_cache.wait(Discovery())).value
             kind = next((kind for kind in (Fills, Trades) if offer and offer.serves(kind)), None)

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 from structlog.testing import capture_logs
 
+from golem.history import Trades
 from service.accounts.caller import Caller
 from service.base.errors import StoreError
 from service.base.settings import load_settings
@@ -135,25 +136,18 @@ async def test_a_bookmark_serves_only_its_own_key_while_it_is_fresh_and_still_le
     assert list(core.notes.remembered(me.user_id)) == [NOTE_PREFIX + "wall"]
 
 
-async def test_a_restart_spreads_the_dials_of_a_fleet(service, monkeypatch):
-    ops, spreads = await service.add_user("ops"), []
+async def test_after_a_restart_golems_are_dialled_in_turn_but_a_watched_one_at_once(service, monkeypatch):
+    ops = await service.add_user("ops")
     async with running(golems=4, past_ticks=1) as sim:
-        for index in range(4):
-            await service.add_golem(ops, f"golem-{index}", sim[index].url)
+        keys = [await service.add_golem(ops, f"golem-{index}", sim[index].url) for index in range(4)]
         await service.stop()
         await until(lambda: not any(sim[index].connections_open for index in range(4)))
 
-        class Dice:
-            def uniform(_, low, high):
-                spreads.append(high)
-                return high
-
-        monkeypatch.setattr(link_scheduler, "random", Dice())
-        monkeypatch.setattr(link_scheduler, "MAX_DIAL_SPREAD_SECONDS", 0.05)
+        monkeypatch.setattr(link_scheduler, "DIAL_SPACING_SECONDS", 3600)
         await service.start()
-        await until(lambda: all(sim[index].connections_open for index in range(4)))
+        await until(lambda: service.runtime.pool.read(keys[2], Trades()) and sim[2].connections_open)
 
-    assert spreads == [0, 0.02, 0.04, 0.05]
+        assert [bool(sim[index].connections_open) for index in range(4)] == [False, False, True, False]
 
 
 @pytest.mark.both_databases

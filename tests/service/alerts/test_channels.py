@@ -2,6 +2,7 @@ import base64
 import hashlib
 import hmac
 from contextlib import asynccontextmanager
+from unittest.mock import AsyncMock
 
 import pytest
 from aiohttp import web
@@ -13,12 +14,12 @@ from service.alerts.saving import save
 from service.alerts.service import HEALTHY_SECONDS
 from service.alerts.target_parsing import parse_target
 from service.alerts.targets import Target
-from service.base.errors import BardoError
+from service.base.errors import BardoError, StoreError
 from service.base.settings import load_settings
 from service.runtime import open_runtime
 from service.store.tables.alerts import NotificationRow
 from tests.support.accounts import at_console, new_user
-from tests.support.alerts import SIGNING_SECRET, receiving
+from tests.support.alerts import SIGNING_SECRET, pass_time, receiving
 from tests.support.pool import QUICK
 from tests.support.scripted import scripted, snapshot
 from tests.support.verbs import ssh
@@ -200,3 +201,30 @@ def test_a_bad_target_is_refused_without_being_quoted(text):
     with pytest.raises(BardoError) as refusal:
         parse_target(ChannelKind.WEBHOOK, text)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("stored_its_end", "told"), [(True, ["opened"]), (False, ["opened", "updated"])])
+async def test_a_lost_golem_pages_again_if_the_last_server_may_have_said_that_it_was_back(
+    tmp_path, stored_its_end, told
+):
+    async def lose(runtime):
+        await until(lambda: runtime.pool.view(1).link.reason)
+        await pass_time(runtime.alert_service, 40)
+        await until(lambda: not any(runtime.alert_service.alert_cache.outbox.queues.values()))
+
+    async with receiving() as hook:
+        async with serving(tmp_path, hook) as runtime:
+            ops = await new_user(runtime.core, "ops")
+            await hook.connect(runtime, ops)
+            async with scripted() as golem:
+                await ssh(runtime, ops, f"golem add quill {golem.url}")
+                await until(lambda: runtime.pool.view(1).link.status == "live")
+            await lose(runtime)
+            await ssh(runtime, ops, "alert ack quill")
+            if not stored_its_end:
+                runtime.pool._flusher._recorder.watching_until = AsyncMock(side_effect=StoreError("down"))
+
+        async with serving(tmp_path, hook) as runtime:
+            await lose(runtime)
+
+    assert [one["event"] for one in hook.notifications() if one["event"] != "acknowledged"] == told

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from random import Random
+from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -16,6 +17,7 @@ from golem.state import Gap, Tick
 from golem.state.kinds import Money
 from golem.state.parts import Worth
 from golem.values import Mode
+from service.fleet.books import Bookkeeper
 from service.history.books import pages, writing
 from service.history.books.reading import read_books, read_entries
 from service.store.tables.books import PageRow
@@ -227,6 +229,20 @@ async def test_a_page_that_a_late_trade_overtook_is_not_stored(shop, monkeypatch
         patched.setattr(pages.Pages, "_store", overtaken)
         await shop.report(T0 + 2 * DAY)
     assert (await shop.report(T0 + 2 * DAY)).books[0].total.realised == 11
+
+
+async def test_days_closed_in_the_background_serve_a_report_on_golems_of_any_age(shop, monkeypatch):
+    now = T0 + 70 * DAY + 5 * HOUR
+    for name, began in (("old", T0), ("young", T0 + 45 * DAY), ("unheard", None)):
+        key = await shop.add(name)
+        if began:
+            await shop.write(key, [fill("a", began + 5, 10)], [nav(began, 1000)])
+    monkeypatch.setattr("service.fleet.books.time", Mock(time=lambda: now, monotonic=lambda: 0))
+    await Bookkeeper(shop.core, Mock(keeps=lambda _: True)).close_days()
+
+    monkeypatch.setattr(pages.Pages, "_store", pytest.fail)
+    for by in (By.MONTH, By.ASSET):
+        assert (await shop.report(now, by=by)).books[0].total.realised == 20
 
 
 @pytest.mark.limit("Books", "Zones in which")
