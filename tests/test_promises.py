@@ -18,9 +18,10 @@ import pytest
 from tests.support import virtual_time
 from tests.support.trial import Trial
 
-# Between them the first three meet every kind of check. In the last a halt is forgotten while the state
-# route fails.
-SEEDS = (1, 1008, 2009, 5109)
+# Between them the first three meet every kind of check. The others meet rare turns: a halt forgotten while
+# the state route fails, a halt just after a resume, unknown events after a hole, and replayed entries that
+# have an impossible stamp or follow a halt that was never stored.
+SEEDS = (1, 1008, 2009, 5109, 6020, 6030, 6088, 6155)
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 

@@ -74,8 +74,12 @@ def give_up_on(state: GolemState, number: int | None, now: float, reason: str) -
 def pass_over(state: GolemState, number: int) -> GolemState:
     """Count an event of a kind that we don't know, so that its number is no hole."""
     position = state.stream
-    if position.in_doubt or position.whole != number - 1:
+    if position.in_doubt:
         return state
+    if position.whole != number - 1:
+        runs = position.seen
+        follows = runs and runs[-1][1] == number - 1
+        return _with(state, seen=(*runs[:-1], (runs[-1][0], number))) if follows else state
     return replace(state, stream=stream.advanced(replace(position, whole=number)), version=state.version + 1)
 
 

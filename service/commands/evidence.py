@@ -17,6 +17,7 @@ from golem.state import GolemState, Trade
 from golem.values import Mode
 from golem.view import GolemView, Trading
 from service.commands import proofs
+from service.commands.halts import CLOCK_SLACK_SECONDS
 from service.commands.proofs import Died, Missed, Opened, Proof, Restarted, TradingShown
 
 TRADE_FOLLOWS_SECONDS: Final = 5.0  # a committed permit that no trade explains by then counts as one
@@ -33,6 +34,7 @@ class EvidenceReader:
         self._past_halt: Position | None = None  # the first event known to have come after the halt
         self._latest: tuple[Position, Trading] | None = None  # its newest word on whether it trades
         self._latest_at = 0.0
+        self._halt_event: tuple[Position, bool] | None = None  # the last that said so, and whether as news
         self._restart: Position | None = None
         self._last_life: Position | None = None  # a replay up to here may be from before the restart
         self._commit: Opened | None = None
@@ -56,7 +58,7 @@ class EvidenceReader:
         self._state, self._earlier_trades = state, before.trades
         found: list[Proof] = []
         if before.heard_at is not None and state.stream.restarts > before.stream.restarts:
-            self._restart, self._latest = _head(state), None
+            self._restart, self._latest, self._halt_event = _head(state), None, None
             self._last_life = self._restart if state.stream.epoch == before.stream.epoch else None
             found.append(Restarted(at=now, heard_at=now, can_tell=_can_tell(view)))
         elif state.mode is Mode.DEAD and before.mode is not Mode.DEAD:
@@ -117,14 +119,17 @@ class EvidenceReader:
                     )
                 return None
             case Booted() if self._restart is None or place > self._restart:
-                self._restart = place
+                self._restart, self._halt_event = place, None
                 has_told = self._latest is not None and self._latest[0] >= place
                 return Restarted(at=at, heard_at=now, can_tell=_can_tell(view), has_told=has_told)
         if notice:
             proof = proofs.from_notice(notice, at, now)
         else:
             proof = proofs.from_reason(event, _earliest(envelope, state, at, now), now)
-        return None if isinstance(proof, TradingShown) and not self._is_current(proof, place) else proof
+        if not isinstance(proof, TradingShown):
+            return proof
+        self._halt_event = (place, proof.announced) if proof.trading is Trading.HALTED else None
+        return proof if self._is_current(proof, place) else None
 
     def overdue_commit(self, now: float) -> Opened | None:
         commit = self._commit
@@ -149,10 +154,17 @@ class EvidenceReader:
         trade: Trade | None = next((one for one in reversed(state.trades) if one.id not in known), None)
         if trade is None or not trade.opens:
             return None
+        halted_at, announced = self._halt_event or (None, False)
+        is_under_halt = halted_at is not None and halted_at < _place(envelope, state)
+        if is_under_halt and _earliest(envelope, state, at, now) < at - CLOCK_SLACK_SECONDS:
+            at = now  # its stamp can't be true, and doubt must not excuse it
         # Both times are on the Golem's clock, so their distance holds however wrong that is.
         if isinstance(event, Fill) and event.filled_at is not None and envelope.time is not None:
             at -= max(0.0, envelope.time - event.filled_at)
-        return Opened(at=at, heard_at=now, evidence=f"it traded: {trade.summary}")
+        evidence = f"it traded: {trade.summary}"
+        return Opened(
+            at=at, heard_at=now, evidence=evidence, after_announced_halt=is_under_halt and announced
+        )
 
 
 def _earliest(envelope: Envelope, state: GolemState, at: float, now: float) -> float:

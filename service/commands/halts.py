@@ -79,7 +79,7 @@ class Halts:
                 if earlier.awaited and earlier.kind != order.kind:
                     self._give_up(earlier, f"no sign that it took effect before the {order.kind}")
                     if earlier.kind == Resume.kind and self._row.halted:
-                        self._set_reported(Trading.ACTIVE, "a resume was sent", order.at)
+                        self._set_reported(Trading.ACTIVE, "a resume was sent", order.at, order.at)
             if order.kind == Halt.kind:
                 self._stand(order)
             else:
@@ -186,7 +186,8 @@ class Halts:
         row, status = self._row, self.status
         is_late = status.sent_at is not None and proof.at > status.sent_at + ENTRY_GRACE_SECONDS
         excused = status.breach and status.breach.kind in (BreachKind.RESUMED, BreachKind.ENTRY)
-        if row.halted and (is_late or proof.at >= row.since):
+        belies = proof.after_announced_halt and status.sent_at is None
+        if row.halted and (is_late or belies or proof.at >= row.since):
             self._set_reported(Trading.ACTIVE, proof.evidence, proof.at, proof.heard_at)
             self._set_belied(is_late or status.sent_at is None)  # only a halt of ours has a grace
             if status.sent_at is not None and not is_late:

@@ -59,6 +59,8 @@ class TradingShown(Proof):
 class Opened(Proof):
     """A trade that adds risk."""
 
+    after_announced_halt: bool = False  # in its stream, with no resume or restart between
+
 
 @dataclass(frozen=True, kw_only=True)
 class Restarted(Proof):

@@ -17,6 +17,7 @@ class Catchup:
         self.asked = False
         self.done = False
         self.answered = False  # some of the replay has come
+        self.has_doubted = False  # whether an event that seemed to begin it did
         self.head: int | None = None  # the number at which the replay ends
         self._timeout, self._hold_limit = patience, hold_limit
         self._starts: list[int] = []

@@ -92,7 +92,7 @@ class Intake:
         if catchup and catchup.asked:
             self._splice.check(event)
             await self._follow_epoch(leftover=event.sequence)
-        if catchup and catchup.is_leftover(event.sequence, now):
+        if catchup and (catchup.is_leftover(event.sequence, now) or self._may_be_a_repeat(catchup, event)):
             if not catchup.hold(event, now):
                 self._fold(event, replayed=True)
             return
@@ -125,6 +125,15 @@ class Intake:
             self._splice.give_up()
             for event in self.catchup.release():
                 self._fold(event, replayed=self.catchup.covers(event.sequence))
+
+    def _may_be_a_repeat(self, catchup: Catchup, event: Envelope | Unknown) -> bool:
+        """Whether it is the first to pass the anchor. It takes two to show that a replay has skipped it."""
+        position = self._position
+        if catchup.has_doubted or catchup.answered or not (position.in_doubt and position.anchor):
+            return False
+        is_past = (event.sequence or 0) > position.anchor.sequence and not self._splice.rerouted
+        catchup.has_doubted = is_past and catchup.covers(event.sequence)
+        return catchup.has_doubted
 
     def _is_replayed(self, catchup: Catchup, event: Envelope | Unknown) -> bool:
         if catchup.head is not None or event.sequence is None:

@@ -102,6 +102,20 @@ async def test_a_new_life_that_says_the_same_and_stamps_anew_is_told_by_what_it_
         await hears(service, key, missed)
 
 
+async def test_a_repeat_that_comes_before_the_replay_does_not_hide_a_new_life(service):
+    async with misbehaving(Misbehaviours(replay_delay=0.3)) as golem:
+        key = await link(service, golem)
+        golem.restart(announced=False)
+        missed = golem.liquidate()
+        golem.chatter(12)
+        asked, golem.reachable = len(golem.asked), True
+        await until(lambda: len(golem.asked) > asked)
+        golem.repeat(2)
+
+        await hears(service, key, missed)
+        assert service.state(key).stream.restarts == 1
+
+
 async def test_a_trade_is_stored_with_a_state_that_knows_its_number(service):
     async with misbehaving() as golem:
         key = await link(service, golem)
