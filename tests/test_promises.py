@@ -18,10 +18,10 @@ import pytest
 from tests.support import virtual_time
 from tests.support.trial import Trial
 
-# Between them the first three meet every kind of check. The others meet rare turns: a halt forgotten while
-# the state route fails, a halt just after a resume, unknown events after a hole, and replayed entries that
-# have an impossible stamp or follow a halt that was never stored.
-SEEDS = (1, 1008, 2009, 5109, 6020, 6030, 6088, 6155)
+# Between them the usual seeds meet every kind of check. The others meet rare turns: a halt forgotten while
+# the state route fails, a halt just after a resume, unknown events after a hole, replayed entries that have
+# an impossible stamp or follow a halt that was never stored, and an old halt's evidence stamped anew.
+SEEDS, RARE_SEEDS = (1, 1008, 2009), (5109, 6020, 6030, 6088, 6155, 7036)
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 
@@ -65,3 +65,9 @@ else:
             checked.update(trial.checked)
 
         assert SEED or all(checked.values()), f"The seeds no longer meet every check: {checked}"
+
+    @pytest.mark.slow
+    @pytest.mark.parametrize("seed", RARE_SEEDS)
+    def test_the_promises_hold_through_a_rare_turn(tmp_path, seed):
+        trial = run_trial(seed, tmp_path)
+        assert not trial.faults, trial.report()

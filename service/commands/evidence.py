@@ -13,6 +13,7 @@ from golem.extension.events import Notice
 from golem.freshness import MISSED_TICKS, SLACK_SECONDS, tick_interval
 from golem.items import Envelope
 from golem.reducer import event_time
+from golem.reducer.clock import like_events
 from golem.state import GolemState, Trade
 from golem.values import Mode
 from golem.view import GolemView, Trading
@@ -169,9 +170,13 @@ class EvidenceReader:
 
 def _earliest(envelope: Envelope, state: GolemState, at: float, now: float) -> float:
     """The earlier of a replayed event's two dates, by stamp and by place: doubt confirms nothing."""
-    if at == now or envelope.time is None:
+    stream, number = state.stream, envelope.sequence
+    if envelope.time is None:
         return at
-    return min(at, envelope.time + (state.stream.clock_offset or 0.0))
+    is_before_snapshot = number is not None and number < (stream.snapshot_sequence or 0)
+    if is_before_snapshot and envelope.time >= (like_events(stream, stream.snapshot_time) or math.inf):
+        return min(at, stream.whole_at or at)  # it was stamped anew, so it may be as old as the replay
+    return at if at == now else min(at, envelope.time + (stream.clock_offset or 0.0))
 
 
 def _can_tell(view: GolemView) -> bool:

@@ -32,6 +32,7 @@ async def test_a_viewer_over_ssh_leaves_no_cycle(service, way):
         connection = await service.connect(service.ops)
         await connection.run("session list", check=True)
         await connection.create_process("events --follow")
+        await until(lambda: any(not one.is_stirred for one in service.runtime.pool.followers.all))
         viewer = await service.view(service.ops, "open quill hearth.overview", connection=connection)
         await viewer.wait_for("F1")
         gc.collect()  # as a server does with the young
