@@ -79,6 +79,7 @@ class Leases:
         self._lock = asyncio.Lock()
         self._is_watching: Callable[[], bool] = lambda: True
         self._registered = False
+        self._fellows_due = 0.0  # until then the lots that they watched without a lease are left to them
         self._beats = 0
         self._names: frozenset[str] = frozenset()
 
@@ -165,7 +166,8 @@ class Leases:
             gone = self._liveness.gone(
                 {name: row.beat for name, row in table.workers.items()}, time.monotonic()
             )
-            if gone or assign_leases(table.holders, table.workers, Counter()):
+            may_deal = time.monotonic() >= self._fellows_due or self._all_workers_joined(table)
+            if may_deal and (gone or assign_leases(table.holders, table.workers, Counter())):
                 await self._reassign({name: table.workers[name].beat for name in gone})
                 table = await self._read_table()
             await self._adopt(table)
@@ -195,9 +197,13 @@ class Leases:
         if not self._registered and self._file_lock.take(alone=False):
             async with self._database.write(WritePriority.FIRST, lock_seconds) as session:
                 await self._write_heartbeat(session)
-                inherited = select(LeaseRow.lot).where(LeaseRow.holder == self._slot.name)
-                await _hand_over(session, dict.fromkeys(await session.scalars(inherited), self._slot.name))
+                table, name = await _read(session), self._slot.name
+                inherited = [lot for lot, holder in table.holders.items() if holder == name]
+                # What it watched without a lease stays with it, since only it knows what it has told.
+                watched = [lot for lot in self.held if table.holders.get(lot) not in table.workers]
+                await _hand_over(session, dict.fromkeys([*inherited, *watched], name))
             self._registered = True
+            self._fellows_due = time.monotonic() + STARTUP_WAIT_SECONDS * bool(self.held)
         return self._registered
 
     async def _write_heartbeat(self, session: AsyncSession) -> None:
