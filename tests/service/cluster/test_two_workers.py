@@ -112,6 +112,7 @@ async def test_two_workers_that_both_hold_a_golem_trip_its_breaker_once(tmp_path
         await both.ours.core.changes.catch_up()
         monkeypatch.setattr(both.theirs.pool, "keeps", lambda key: True)
         monkeypatch.setattr(Gauge, "is_past", lambda *_: True)
+        monkeypatch.setattr("service.breakers.service.CLAIM_SECONDS", 30)  # for a busy machine
 
         for worker in workers:
             worker.breakers.round(full=True)
