@@ -46,6 +46,13 @@ class SequenceParser:
         return []
 
 
+class _BareScreen(Screen[None]):
+    @classmethod
+    def _get_component_classes(cls) -> frozenset[str]:
+        """None, since each restyling would drop a node for each of them, in a cycle."""
+        return frozenset()
+
+
 class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
     """An app that shares its process: it paints nothing, and its crash is nobody else's business."""
 
@@ -76,7 +83,7 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
         self.quit()
 
     def get_default_screen(self) -> Screen[Any]:
-        self._screens_shown.append(screen := super().get_default_screen())
+        self._screens_shown.append(screen := _BareScreen(id="_default"))
         return screen
 
     def release_when_idle(self) -> None:
@@ -89,8 +96,7 @@ class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):
     def release(self) -> None:
         """Break the app's cycles. It cannot be used afterwards."""
         nodes = [self, *self._screens_shown]
-        styles = [one for node in nodes for one in (node.styles, *node._component_styles.values())]
-        dismantle(self._animator, *styles, *{one.node for one in styles if one.node}, *nodes)
+        dismantle(self._animator, *(node.styles for node in nodes), *nodes)
 
     def _build_driver(self, *args: Any, **kwargs: Any) -> Driver:
         """Build our driver, which needs its connection, where Textual would only call a class."""

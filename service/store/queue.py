@@ -14,7 +14,7 @@ from typing import Final
 
 # From when until when, after a write took the lock, others yield to it. One that takes longer probably
 # waits for something other than the loop.
-YIELD_WINDOW: Final = (0.25, 0.75)
+YIELD_WINDOW: Final = (0.25, 1.0)
 URGENT_YIELD_WINDOW: Final = (0.05, 1.5)  # of anything but history
 
 

@@ -9,8 +9,7 @@ OURS = (
     "app.",
     "golem.",
     "service.",
-    "textual.app",
-    "textual.screen",
+    "textual.",
     "aiohttp.web",
     "asyncssh.connection.SSHS",
 )

@@ -8,7 +8,6 @@ from typing import Any, Final
 from msgspec.structs import replace
 from sqlalchemy import select, tuple_
 from sqlalchemy.ext.asyncio import AsyncSession
-from sqlalchemy.orm import aliased
 
 from golem.history import Figure
 from golem.state.parts import USDC, Worth
@@ -77,14 +76,13 @@ async def _edges(
     """Each Golem's first or last bucket with a NAV, by one short walk along the primary key."""
     means: Means = {}
     for unit in set(units.values()):
-        other = aliased(BucketRow)
-        edge = select(other.start).where(
-            other.golem_id == GolemRow.id,
-            other.step == step,
-            other.start.between(int(since - since % step), int(until)),
-            other.body.contains(f'"{_figure(unit)}":', autoescape=True),
+        edge = select(BucketRow.start).where(
+            BucketRow.golem_id == GolemRow.id,
+            BucketRow.step == step,
+            BucketRow.start.between(int(since - since % step), int(until)),
+            BucketRow.body.contains(f'"{_figure(unit)}":', autoescape=True),
         )
-        edge = edge.order_by(other.start.desc() if last else other.start).limit(1).correlate(GolemRow)
+        edge = edge.order_by(BucketRow.start.desc() if last else BucketRow.start).limit(1).correlate(GolemRow)
         own = GolemRow.id.in_([key for key in units if units[key] == unit])
         starts = await session.execute(select(GolemRow.id, edge.scalar_subquery()).where(own))
         places = [(GolemKey(key), step, start) for key, start in starts if start is not None]

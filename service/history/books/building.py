@@ -31,6 +31,7 @@ from service.store.tables.books import AccountRow, CostRow, MarkRow
 from service.store.tables.trades import TradeRow
 
 ROWS_AT_ONCE: Final = 2500  # the loop takes them from the driver, and others wait meanwhile
+_EARLIER: Final = aliased(MarkRow)  # made once, since each is a large cycle
 
 
 NamedSpans = list[list[NameSheet]]  # a list for each span
@@ -56,9 +57,8 @@ async def build_sheets(
         if one.first.at < end and (one.last_at >= start or not holder.has_ended(one))
     ]
     cells = (MarkRow.account_id, MarkRow.at, MarkRow.nav, MarkRow.unrealised, MarkRow.rough)
-    earlier = aliased(MarkRow)
-    latest = select(func.max(earlier.start)).where(
-        earlier.account_id == AccountRow.id, earlier.start < slot_of(start)
+    latest = select(func.max(_EARLIER.start)).where(
+        _EARLIER.account_id == AccountRow.id, _EARLIER.start < slot_of(start)
     )
     is_opening = and_(MarkRow.account_id == AccountRow.id, MarkRow.start == latest.scalar_subquery())
     openings = await _rows(
