@@ -48,7 +48,7 @@ class SequenceParser:
 
 class _BareScreen(Screen[None]):
     @classmethod
-    def _get_component_classes(cls) -> frozenset[str]:
+    def _get_component_classes(cls) -> frozenset[str]:  # type: ignore[override]
         """None, since each restyling would drop a node for each of them, in a cycle."""
         return frozenset()
 
