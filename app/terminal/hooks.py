@@ -12,8 +12,10 @@ from textual.app import App
 from textual.cache import LRUCache
 from textual.css.model import RuleSet
 from textual.driver import Driver
+from textual.geometry import Region
 from textual.message import Message
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.worker import WorkerFailed
 
 from app.cycles import dismantle
@@ -51,6 +53,10 @@ class _BareScreen(Screen[None]):
     def _get_component_classes(cls) -> frozenset[str]:  # type: ignore[override]
         """None, since each restyling would drop a node for each of them, in a cycle."""
         return frozenset()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Shared blanks, since Textual's own would outlive the screen in a cache."""
+        return [Strip.blank(crop.width)] * crop.height
 
 
 class SharedProcessApp(App[None], inherit_bindings=False, inherit_css=False):

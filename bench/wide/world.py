@@ -36,9 +36,10 @@ from tests.support.web import WebService
 SIMULATED = "quill"
 TICKS_A_DAY = 100  # of the simulated Golem's stored history
 REST_SECONDS = 0.02
+MAX_COMMANDS = 100_000  # a minute
 SETTINGS = {
     "allow_golem_net": ["127.0.0.1/32"],
-    "max_commands_per_minute": 100_000,
+    "max_commands_per_minute": MAX_COMMANDS,
     "dream_model": "absent",  # so that nothing is downloaded
 }
 
@@ -70,6 +71,8 @@ async def open_world(size: Size, seed: int) -> AsyncIterator[World]:
         # A first try closes the days that it needs, as a server does each hour.
         stack.enter_context(patch("service.fleet.books.FIRST_CLOSING_SECONDS", DAY))
         service = await enter(WebService(folder, **SETTINGS))
+        # For the local verbs, which read their settings from the home.
+        (service.home / "bardo.toml").write_text(f"max_commands_per_minute = {MAX_COMMANDS}\n")
         owner, harness = await service.add_user(OWNER, admin=True), Harness(service.runtime)
         world = World(service, owner, harness, (await next_line(announced)).strip(), await simulator())
         await warm_up(service.runtime)
