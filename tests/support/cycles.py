@@ -9,7 +9,7 @@ OURS = (
     "app.",
     "golem.",
     "service.",
-    "textual.",
+    *(f"textual.{part}" for part in ("app", "screen", "dom", "css", "strip")),
     "aiohttp.web",
     "asyncssh.connection.SSHS",
 )
