@@ -20,8 +20,9 @@ from tests.support.trial import Trial
 
 # Between them the usual seeds meet every kind of check. The others meet rare turns: a halt forgotten while
 # the state route fails, a halt just after a resume, unknown events after a hole, replayed entries that have
-# an impossible stamp or follow a halt that was never stored, and an old halt's evidence stamped anew.
-SEEDS, RARE_SEEDS = (1, 1008, 2009), (5109, 6020, 6030, 6088, 6155, 7036)
+# an impossible stamp or follow a halt that was never stored, an old halt's evidence stamped anew, and a life
+# that ends between two replays.
+SEEDS, RARE_SEEDS = (1, 1008, 2009), (5109, 6020, 6030, 6088, 6155, 7036, 8164)
 MINUTES, SEED = os.environ.get("BARDO_TEST_MINUTES"), os.environ.get("BARDO_TEST_SEED")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -11,7 +12,7 @@ from golem.items import Envelope, Snapshot, Unknown
 from golem.reducer import clock, continuity, reduce
 from golem.reducer.stream import has_seen
 from golem.state import Stream
-from service.pool.catchup import Catchup
+from service.pool.catchup import MAX_HELD_EVENTS, Catchup
 from service.pool.link_scheduler import LinkScheduler
 from service.pool.live_golem import LiveGolem
 from service.pool.splice import Splice
@@ -38,6 +39,7 @@ class Intake:
         self.pushed_at = -math.inf  # when a snapshot last came unasked
         self._is_first = live.state.heard_at is None
         self._epoch = live.state.stream.epoch  # for which a replay was last asked
+        self._before_anchor = deque[Envelope | Unknown](maxlen=MAX_HELD_EVENTS)  # replayed while in doubt
         self._loss = continuity.LINK_WAS_DOWN
         self._rest_seconds = 0.0  # between requests for holes; it grows while they are not filled
         self._rest_until = 0.0
@@ -90,7 +92,7 @@ class Intake:
     async def take_event(self, event: Envelope | Unknown) -> None:
         catchup, now = self.catchup, time.monotonic()
         if catchup and catchup.asked:
-            self._splice.check(event)
+            self._check_numbering(event)
             await self._follow_epoch(leftover=event.sequence)
         if catchup and (catchup.is_leftover(event.sequence, now) or self._may_be_a_repeat(catchup, event)):
             if not catchup.hold(event, now):
@@ -126,6 +128,15 @@ class Intake:
             for event in self.catchup.release():
                 self._fold(event, replayed=self.catchup.covers(event.sequence))
 
+    def _check_numbering(self, event: Envelope | Unknown) -> None:
+        """If it shows a new life, fold in what passed for repeats: that life may not answer again."""
+        epoch = self._position.epoch
+        self._splice.check(event)
+        while self._before_anchor and not self._position.in_doubt:
+            earlier = self._before_anchor.popleft()
+            if self._position.epoch != epoch:
+                self._fold(earlier, replayed=True)
+
     def _may_be_a_repeat(self, catchup: Catchup, event: Envelope | Unknown) -> bool:
         """Whether it is the first to pass the anchor. It takes two to show that a replay has skipped it."""
         position = self._position
@@ -151,7 +162,9 @@ class Intake:
         awaits_anchor = position.in_doubt and position.anchor and number < position.anchor.sequence
         if awaits_anchor and self._splice.rerouted:
             return
-        if not awaits_anchor and not has_seen(position, number):
+        if awaits_anchor:
+            self._before_anchor.append(event)
+        elif not has_seen(position, number):
             # A replay is in order, so what it has passed over will not come.
             self._splice.give_up()
             if self._splice.rerouted:
@@ -199,6 +212,7 @@ class Intake:
 
     async def _finish(self, catchup: Catchup) -> None:
         self.catchup = None
+        self._before_anchor.clear()
         self._scheduler.replaying.discard(self)
         head = catchup.head
         # Some Golems give a snapshot the number of the next event. If this one did not, that event will tell.
