@@ -86,5 +86,6 @@ class BreakerState(Struct, frozen=True, kw_only=True):
     def yields_to(self, stored: "BreakerState") -> bool:
         """Whether the stored copy wins. Of two workers' trips, the first to be stored does."""
         if self.generation == stored.generation and self.trip and stored.trip:
-            return self.trip.at != stored.trip.at or self.version <= stored.version
+            ours, theirs = (len(self.trip.halts), self.version), (len(stored.trip.halts), stored.version)
+            return self.trip.at != stored.trip.at or ours <= theirs
         return (self.generation, self.version) <= (stored.generation, stored.version)

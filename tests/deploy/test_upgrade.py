@@ -8,12 +8,12 @@ import msgspec
 import pytest
 from structlog.testing import capture_logs
 
-from golem.history import Trades
 from service.accounts.caller import Caller
 from service.base.errors import StoreError
 from service.base.settings import load_settings
 from service.cli import run_local
 from service.pool import link_scheduler
+from service.pool.live_golem import LiveGolem
 from service.runtime.bookmarks import KEPT_SECONDS, NOTE_PREFIX, Bookmark
 from service.store.backups.archive import open_backup
 from service.store.engines import parse_url
@@ -140,12 +140,14 @@ async def test_after_a_restart_golems_are_dialled_in_turn_but_a_watched_one_at_o
     ops = await service.add_user("ops")
     async with running(golems=4, past_ticks=1) as sim:
         keys = [await service.add_golem(ops, f"golem-{index}", sim[index].url) for index in range(4)]
+        await until(lambda: all(service.runtime.pool.view(key).link.status == "live" for key in keys))
         await service.stop()
         await until(lambda: not any(sim[index].connections_open for index in range(4)))
 
         monkeypatch.setattr(link_scheduler, "DIAL_SPACING_SECONDS", 3600)
+        monkeypatch.setattr(LiveGolem, "is_watched", property(lambda live: live.golem.key == keys[2]))
         await service.start()
-        await until(lambda: service.runtime.pool.read(keys[2], Trades()) and sim[2].connections_open)
+        await until(lambda: service.runtime.pool.view(keys[2]).link.status == "live")
 
         assert [bool(sim[index].connections_open) for index in range(4)] == [False, False, True, False]
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from service.breakers import on_record, requests
+from service.breakers.records import BreakerState, SentHalt, Trip
 from tests.support.breakers import guarding
 from tests.support.store_outage import outages
 from tests.support.verbs import bardo as locally
@@ -336,3 +337,13 @@ async def test_breakers_past_the_limit_are_refused_and_untried_golems_are_counte
 
     assert (await bardo.run("breaker add --all loss 100 --json")).json["record"]["untried"] == 1
     assert "Remove one" in (await bardo.run("breaker add --all loss 200")).stderr
+
+
+def test_a_trip_keeps_its_receipts_against_a_later_copy_without_them():
+    bare = Trip(at=1, figures="", golems=(1,))
+    halted = BreakerState(
+        version=2, trip=Trip(at=1, figures="", golems=(1,), halts={1: SentHalt("r-1", "accepted")})
+    )
+    later = BreakerState(version=9, trip=bare)
+
+    assert later.yields_to(halted) and not halted.yields_to(later)
