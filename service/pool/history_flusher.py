@@ -27,6 +27,9 @@ from service.store.bulk import chunks
 GOLEMS_PER_TRANSACTION = 50
 WEIGHT_PER_TRANSACTION = 2000
 DEALERS_PER_TRANSACTION = 12  # Golems with trades or payments, each of which needs statements of its own
+# On a crowded loop a transaction is slow whatever it holds, and small ones would fall ever further behind.
+SLOW_SECONDS = 0.5
+BULK_WHEN_SLOW = 2
 # A fleet's journals are taken in turns, since a batch costs much the same whatever it holds.
 TURNS_PER_INTERVAL = 30
 MAX_INTERVALS_BETWEEN_TURNS = 30
@@ -49,6 +52,7 @@ class HistoryFlusher:
         self._failing = False
         self.hurry = asyncio.Event()  # begins the next round early
         self._round = 0
+        self._bulk = 1
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -84,7 +88,7 @@ class HistoryFlusher:
             await within(self._timing.record_interval - soonest, self.hurry.wait())
             self.hurry.clear()
             self._round += 1
-            for some in chunks(self._due(), GOLEMS_PER_TRANSACTION):
+            for some in chunks(self._due(), GOLEMS_PER_TRANSACTION * BULK_WHEN_SLOW):
                 async with self._lock:  # a verb that waits for its Golems gets in between
                     await self._flush(self._save_interval, some, self.unsettled)
             if time.monotonic() >= renew_at:
@@ -136,13 +140,14 @@ class HistoryFlusher:
                 batches[member] = batch
                 weight, dealers = weight + batch.weight, dealers + bool(batch.dealings)
             share = max(len(batches) / GOLEMS_PER_TRANSACTION, weight / WEIGHT_PER_TRANSACTION)
-            if share >= 1 or dealers >= DEALERS_PER_TRANSACTION:
+            if share >= self._bulk or dealers >= DEALERS_PER_TRANSACTION:
                 await self._write(batches)
                 batches, weight, dealers, unsettled = {}, 0, 0, held_back()
         if batches:
             await self._write(batches)
 
     async def _write(self, batches: dict[GolemTasks, Batch]) -> None:
+        began = time.monotonic()
         try:
             by_key = {member.live.golem.key: batch for member, batch in batches.items()}
             await self._recorder.write(by_key, time.time(), _fences(batches))
@@ -156,6 +161,7 @@ class HistoryFlusher:
             await self._write_one_by_one(batches)
         else:
             self._failing = False
+            self._bulk = BULK_WHEN_SLOW if time.monotonic() - began > SLOW_SECONDS else 1
             for member, batch in batches.items():
                 logs = frozenset(name for name, _ in batch.rows) | (
                     {OracleQuery.log} if batch.predictions else set()

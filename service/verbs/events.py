@@ -157,7 +157,8 @@ class _Stream:
     async def follow(self, followers: Followers, follower: Follower, link_of: LinkOf) -> None:
         """Show what comes. While nothing does, only the end of a grant wakes it."""
         access, is_local = self.call.core.access, self.call.runtime is None
-        while True:
+        # A cancellation can be swallowed while it waits for a database connection.
+        while not ((task := asyncio.current_task()) and task.cancelling()):
             if (keys := self.keys()) is not follower.keys:
                 followers.choose(follower, keys)
             if follower.is_stirred:
@@ -171,6 +172,7 @@ class _Stream:
             await self.show(news)
             if is_local:
                 await self.call.streams.out("")
+        raise asyncio.CancelledError
 
     async def show(self, items: Iterable[News]) -> None:
         keys, lines = self.keys(), []  # a slow reader may outlast a grant

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import socket
 import struct
+from contextlib import suppress
 
 import pytest
 from structlog.testing import capture_logs
@@ -118,7 +119,9 @@ async def test_after_an_hour_of_updates_and_300_abrupt_disconnects_nothing_is_le
             if name.startswith(("run_for_user", "App.", "MessagePump", "Uplink", "Clock"))
         ]
 
-    await until(lambda: not doors_tasks())
+    with suppress(AssertionError):
+        await until(lambda: not doors_tasks())
+    assert doors_tasks() == []
     assert runtime.clock.viewers == 0
     assert runtime.pool.followers.all == set()
     assert len(runtime.pool._listeners.view_listeners) == listeners

@@ -226,15 +226,17 @@ async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
         assert [set(call.args[1]) for call in write.call_args_list] == [set(keys[:2])]
 
 
-async def test_a_fleet_is_written_a_few_golems_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr("service.pool.history_flusher.GOLEMS_PER_TRANSACTION", 3)
+@pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 2, 2, 2, 1])])
+async def test_after_a_slow_write_the_next_holds_more(tmp_path, monkeypatch, slow_seconds, sizes):
+    monkeypatch.setattr("service.pool.history_flusher.GOLEMS_PER_TRANSACTION", 1)
+    monkeypatch.setattr("service.pool.history_flusher.SLOW_SECONDS", slow_seconds)
     async with serving(tmp_path, record_interval=3600) as service, scripted() as golem:
         keys = [await service.add(golem.url, f"g{number}") for number in range(8)]
         await until(lambda: all(service.state(key).heard_at for key in keys))
         with patch.object(Recorder, "write", autospec=True, side_effect=Recorder.write) as write:
             await service.pool.flush()
 
-        assert [len(call.args[1]) for call in write.call_args_list] == [3, 3, 2]
+        assert [len(call.args[1]) for call in write.call_args_list] == sizes
         assert (await Recorder(service.core.database).restore()).keys() == set(keys)
 
 
