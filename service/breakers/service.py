@@ -186,7 +186,7 @@ class BreakerService:
             halts = state.trip.halts | {key: SentHalt(receipt.id, receipt.outcome, receipt.reason)}
             self.registry.put(place, replace(state, trip=replace(state.trip, halts=halts)))
             self._save_wanted.set()
-            self._alerts.reconsider([key])
+            self._alerts.reconsider(trip.golems)  # together, or a sum would page for one before the rest
 
     def _verdicts(self, key: GolemKey | None, cases: Mapping[str, AlertRecord]) -> dict[str, Verdict | None]:
         now = time.time()
