@@ -15,6 +15,7 @@ from bench.wide.world import World
 from scripts.harness import OWNER
 from service.accounts.web import codes
 from service.accounts.web.passes import Browser
+from service.base.errors import Exit
 from service.verbs.registry import VERBS, Verb
 from tests.support.accounts import public_line
 from tests.support.alerts import SIGNING_SECRET, receiving
@@ -107,7 +108,8 @@ async def _play(
             browser = Browser(f"127.0.0.{values['n'] % 250 + 1}", "Firefox on Linux")
             values["code"], _ = await codes.ask(world.harness.runtime.core, browser)
         code, said = await run(step, step.line.format_map(values), step.stdin.format_map(values))
-        if code and not step.may_fail:
+        is_unconfirmed = code == Exit.UNKNOWN and step.line.endswith("--wait 0")
+        if code and not (step.may_fail or is_unconfirmed):
             return [f"`{step.line}` ended with {code}: {said.strip()[:300]}"]
         if found := _ID.search(said):
             values["id"] = found[0]

@@ -93,7 +93,7 @@ async def test_a_login_has_twenty_seconds_and_32_keys(service, ops):
 
     with frozen_clock() as clock:
         reader, writer = await asyncio.open_connection("127.0.0.1", service.port)
-        assert (await reader.readline()).endswith(b" Bardo\r\n")
+        assert await reader.readline() == b"SSH-2.0-OpenSSH_compatible Bardo\r\n"
         await clock.ends_after(20, reader.read())
         writer.close()
     assert (await connection.run("help")).exit_status == 0

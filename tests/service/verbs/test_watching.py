@@ -18,7 +18,7 @@ from golem.view import LinkStatus
 from service.accounts.directory import Grant
 from service.accounts.golems import remove_golem
 from service.doors.local.streams import ProcessStreams
-from service.pool.follow import Follower, News, Skipped
+from service.pool.follow import Follower, Followers, Skipped
 from service.store.tables.history import RecordRow
 from service.verbs.call import Call, Console
 from service.verbs.events import LONGEST_WAIT_SECONDS, events
@@ -219,9 +219,11 @@ async def test_a_local_follower_ends_when_its_pipe_is_closed(service, monkeypatc
 
 
 async def test_a_slow_follower_gets_a_marker_and_then_the_newest():
-    follower = Follower(limit=2)
+    followers, follower = Followers(), Follower(limit=2)
+    followers.choose(follower, frozenset({1}))
     for number in range(5):
-        follower.offer(News(1, Entry(str(number), 0)))
+        followers.offer(1, Entry(str(number), 0))
+    followers.offer(2, Entry("not followed", 0))
 
     assert [news.item for news in await follower.take()] == [Skipped(3), Entry("3", 0), Entry("4", 0)]
     assert await follower.take(patience=0.01) == []
