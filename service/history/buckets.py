@@ -29,9 +29,8 @@ class BucketStats(NamedTuple):
     high: float
 
     def plus(self, other: "BucketStats") -> "BucketStats":
-        (samples, total, low, high), (more, added, lower, higher) = self, other
-        low, high = lower if lower < low else low, higher if higher > high else high
-        return BucketStats(samples + more, trimmed(total + added), low, high)
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return BucketStats(self.samples + other.samples, trimmed(self.total + other.total), low, high)
 
 
 class Bucket(Struct):
