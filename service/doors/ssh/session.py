@@ -45,6 +45,7 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
         self._line: ChannelLine | None = None
         self._streams: ChannelStreams | None = None
         self._task: asyncio.Task[int] | None = None
+        self._is_stopping = False
         self._exit_notice: tuple[str, int] = ("", INTERRUPTED)
         self._bytes_since_pause = 0
 
@@ -128,7 +129,9 @@ class SshSession(asyncssh.SSHServerSession[bytes]):
         await asyncio.wait([task])
 
     def _stop(self) -> None:
-        if self._task and not self._task.cancelling():
+        """Cancel the verb, once. `Task.cancelling` can't tell: a timeout inside the verb counts there too."""
+        if self._task and not self._is_stopping:
+            self._is_stopping = True
             self._task.cancel()
 
     def _finish(self, task: asyncio.Task[int]) -> None:

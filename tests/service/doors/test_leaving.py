@@ -5,6 +5,9 @@ import gc
 
 import pytest
 
+from service.base.waiting import within
+from service.doors.ssh.session import INTERRUPTED
+from service.doors.ssh.streams import CTRL_C
 from tests.support.cycles import cycles_left
 from tests.support.simulator import running
 from tests.support.waiting import until, until_idle
@@ -65,3 +68,21 @@ async def test_a_browser_tab_leaves_no_cycle(service):
                 gc.collect()
             await all_gone(service)
     assert left == {}
+
+
+async def test_a_verb_is_stopped_even_in_the_instant_that_a_wait_of_its_own_times_out(service, monkeypatch):
+    went_on = []
+
+    async def verb(command, caller, streams, runtime):
+        async def wait():
+            asyncio.get_running_loop().call_soon(streams.feed, CTRL_C)
+            await asyncio.Event().wait()
+
+        await within(0, wait())
+        went_on.append(command)
+        return 0
+
+    monkeypatch.setattr("service.doors.ssh.dispatch.run_remote", verb)
+    viewer = await service.view(service.ops, "events --follow")
+
+    assert (await viewer.exit_status(), went_on) == (INTERRUPTED, [])
