@@ -42,6 +42,7 @@ def compact(value: float | None) -> str:
     return number(value) if 1000 <= abs(value) < 1e4 else f"{value:z.3g}"
 
 
+@lru_cache(maxsize=1024)
 def duration(seconds: float | None, parts: int = 2) -> str:
     """Write a duration in its largest units: 8s, 4m 10s, 28d 4h, and from 1,000 days on in years."""
     if seconds is None:

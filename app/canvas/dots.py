@@ -1,5 +1,6 @@
 """Drawing finer than a cell: two dots across and four down, shown as braille, half blocks or ASCII."""
 
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
@@ -34,6 +35,18 @@ GLYPH_OF_DOTS: Final = {
     Glyphs.BLOCKS: np.array([ord(_block_glyph(bits)) for bits in range(256)], np.uint64),
     Glyphs.ASCII: np.array([ord(_ascii_glyph(bits)) for bits in range(256)], np.uint64),
 }
+# The same, for a cell whose dots are numbered in reading order.
+_IN_READING_ORDER: Final = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_GLYPH_OF_ROWS: Final = {
+    tier: glyphs[_IN_READING_ORDER @ _BIT.ravel()] for tier, glyphs in GLYPH_OF_DOTS.items()
+}
+
+
+@lru_cache(maxsize=256)
+def _offsets(width: int, height: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """What a dot's column and its row add to its number. Dots are numbered cell by cell."""
+    xs, ys, size = np.arange(width * ACROSS), np.arange(height * DOWN), ACROSS * DOWN
+    return xs // ACROSS * size + xs % ACROSS, ys // DOWN * width * size + ys % DOWN * ACROSS
 
 
 def bits_of(lit: NDArray[np.bool_]) -> NDArray[np.uint8]:
@@ -55,8 +68,8 @@ class Dots:
         self._canvas = canvas
         self.width = canvas.width * ACROSS
         self.height = canvas.height * DOWN
-        self._bits = np.zeros((canvas.height, canvas.width), np.uint8)
-        self._inks = np.zeros((canvas.height, canvas.width), np.uint64)
+        self._lit = np.zeros(self.width * self.height, bool)
+        self._inks = np.zeros(canvas.height * canvas.width, np.uint64)
 
     def plot(self, xs: ArrayLike, ys: ArrayLike, ink: Ink | ArrayLike) -> None:
         """Plot dots, but for NaN and those outside the canvas. `ink` is one ink, or one for each dot."""
@@ -64,10 +77,10 @@ class Dots:
         if x.shape != y.shape or (inks.ndim and inks.shape != x.shape):
             x, y, inks = np.broadcast_arrays(x, y, inks)
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
-        x, y = x[inside].astype(np.intp), y[inside].astype(np.intp)
-        cell = (y >> 2, x >> 1)
-        np.bitwise_or.at(self._bits, cell, _BIT[y & 3, x & 1])
-        self._inks[cell] = inks[inside] if inks.ndim else inks
+        columns, rows = _offsets(self._canvas.width, self._canvas.height)
+        dots = columns[x[inside].astype(np.intp)] + rows[y[inside].astype(np.intp)]
+        self._lit[dots] = True
+        self._inks[dots >> 3] = inks[inside] if inks.ndim else inks
 
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, ink: Ink | ArrayLike, every: int = 1
@@ -94,7 +107,7 @@ class Dots:
         self.plot(x + across * np.cos(angles), y + down * np.sin(angles), ink)
 
     def flush(self, marks: int = 0) -> None:
-        canvas, lit = self._canvas, self._bits != 0
-        look = np.uint64(marks | canvas.paper << PAPER_SHIFT)
-        glyphs = GLYPH_OF_DOTS[canvas.glyphs][self._bits[lit]]
-        canvas.cells[lit] = glyphs | self._inks[lit] << np.uint64(INK_SHIFT) | look
+        canvas, bits = self._canvas, np.packbits(self._lit, bitorder="little")
+        lit, look = bits.nonzero()[0], marks | canvas.paper << PAPER_SHIFT
+        glyphs = _GLYPH_OF_ROWS[canvas.glyphs].take(bits[lit])
+        canvas.cells.flat[lit] = glyphs | self._inks[lit] << INK_SHIFT | look

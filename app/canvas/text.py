@@ -20,6 +20,9 @@ _MORE_OF_IT: Final = re.compile(r"[,.]?\d|[kMB%]")
 # A letter with combining marks needs more than 21 bits, so its cell holds a number from this table.
 _cluster_ids: dict[str, int] = {}
 _clusters: list[str] = []
+# Which glyphs are half of a wide one, among those laid out so far.
+_is_half = np.zeros(GLYPH_MASK + 1, bool)
+_is_half[RIGHT_HALF] = True
 
 
 def glyph_text(glyph: int) -> str:
@@ -36,6 +39,7 @@ def _with_mark(glyph: int, mark: str) -> int:
             return glyph
         _cluster_ids[cluster] = FIRST_CLUSTER + len(_clusters)
         _clusters.append(cluster)
+        _is_half[_cluster_ids[cluster]] = _is_half[glyph]
     return _cluster_ids[cluster]
 
 
@@ -60,6 +64,7 @@ def _lay_out(text: str) -> list[int]:
             glyphs.append(ord(" "))
         elif columns:
             glyphs += (ord(character), RIGHT_HALF)[:columns]
+            _is_half[ord(character)] = columns == 2
         elif columns == 0 and glyphs:
             last = -2 if glyphs[-1] == RIGHT_HALF else -1
             glyphs[last] = _with_mark(glyphs[last], character)
@@ -128,24 +133,16 @@ def wrap(text: str, width: int) -> tuple[str, ...]:
 
 def mend_wide_glyphs(cells: Cells) -> None:
     """Blank each half of a wide glyph whose other half was drawn over or cut off."""
-    glyphs = cells.astype(np.uint32) & np.uint32(GLYPH_MASK)
-    # Nothing under U+1100 is wide, nor are the arrows, boxes and braille that fill most screens.
-    maybe_wide = (glyphs >= 0x1100) & ((glyphs < 0x2500) | (glyphs > 0x25FC)) & (glyphs >> 8 != 0x28)
-    suspects, right = glyphs[maybe_wide].tolist(), glyphs == RIGHT_HALF
-    if not (right.any() or any(map(_is_wide, set(suspects)))):
+    glyphs = cells.view(np.int64) & GLYPH_MASK
+    if not np.count_nonzero(halves := _is_half.take(glyphs)):
         return
-    wide = np.zeros(cells.shape, bool)
-    wide[maybe_wide] = [_is_wide(glyph) for glyph in suspects]
+    right = glyphs == RIGHT_HALF
+    wide = halves ^ right
     paired = wide[:, :-1] & right[:, 1:]
     wide[:, :-1] &= ~paired
     right[:, 1:] &= ~paired
     broken = wide | right
     cells[broken] = cells[broken] & np.uint64(ALL_BITS ^ GLYPH_MASK) | np.uint64(ord(" "))
-
-
-@lru_cache(maxsize=4096)
-def _is_wide(glyph: int) -> bool:
-    return _columns(glyph_text(glyph)[0]) == 2
 
 
 def lines_of(cells: Cells) -> list[str]:

@@ -3,7 +3,6 @@
 import math
 from typing import Final
 
-import numpy as np
 from cachetools import FIFOCache
 
 from app.canvas.cells import Glyphs
@@ -20,7 +19,7 @@ from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import SpectreSize, layout_of
 from app.spectre.life_signs import Being, LifeSigns, signs_of
 from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
-from app.spectre.springs import DotSprings
+from app.spectre.springs import DotSprings, both_ways
 from app.spectre.sprite_cells import SpriteCells
 from app.spectre.targets import targets
 from golem.coherence import clamp
@@ -97,7 +96,7 @@ class SpectreAnimation:
             drawing.set_pose(self._pose, self._face, self.state, at_once=self._resting)
             small = drawing.layout.size <= SpectreSize.MINI and self.state.life.gathered == 1
             if small or self._resting:
-                numbers = self._anatomy.homes.view(np.float64) if small else springs.numbers[self.row]
+                numbers = both_ways(self._anatomy.homes) if small else springs.numbers[self.row]
                 cells = self._settled[shape] = drawing.move(numbers)
                 return cells
         if self._drawn_in.get(shape) != springs.frame:

@@ -1,6 +1,7 @@
 """What moves between the body and the ring: the aura of coherence, the motes of attention, and sparks."""
 
 import math
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from app.canvas import inks
 from app.canvas.canvas import Canvas
 from app.canvas.cells import Cells
 from app.canvas.dots import ACROSS, DOWN, Dots
-from app.canvas.inks import Ink
 from app.spectre.anatomy import MOTES, Anatomy, Numbers
 from app.spectre.cues import Cue
 from app.spectre.draw_state import DrawState
@@ -27,31 +27,48 @@ SPARK_SECONDS: Final = 0.5
 _INDEX: Final = np.arange(MOTES)
 _ORBITS: Final = np.resize([0.78, 0.87], MOTES)
 _ORBIT_PACE: Final = np.resize([1.0, 0.6], MOTES)
-_TAIL: Final = np.arange(3)[:, None]
+_TAIL_DOTS: Final = 3  # with its head
 _GOLDEN_TURN: Final = 0.381966
 
 
 class _Motes(NamedTuple):
-    turns: Numbers  # clockwise from the top
-    reach: Numbers  # as a share of the ring's radius
+    """A column for each mote. Two rows are turns from the top, and shares of the ring's radius."""
+
+    homes: Numbers
+    drift: Numbers  # for each radian that the aura turns
+    tails: Numbers  # how far it lies behind the head of an orderly particle
+    strays: Numbers  # how far disorder takes it
+    wobbles: Numbers  # and how far it wanders there, at these rates and from these phases
+    rates: Numbers
+    phases: Numbers
+    snaps: Numbers  # when its turn comes to snap into orbit
     inks: NDArray[np.intp]
 
 
 def draw_aura(anatomy: Anatomy, layout: Layout, state: DrawState) -> Cells | None:
     """Draw the aura. A Golem that has made no predictions has none."""
-    if state.grey or state.life.shroud < 1:
+    signs, attention = state.signs, round(ATTENTION_MOTES * state.channels.attention_breadth)
+    count = 0 if signs.coherence is None else min(int(layout.ring_across + layout.ring_down) // 5 * 2, MOTES)
+    if state.grey or state.life.shroud < 1 or not (count or attention):
         return None
-    channels, asleep = state.channels, sleepiness(state) > 0.5
-    groups = []
-    if state.signs.coherence is not None:
-        groups.append(_particles(anatomy, layout, state, inks.DREAM if asleep else inks.ROSE_DIM))
-    if count := round(ATTENTION_MOTES * channels.attention_breadth):
-        turns = _INDEX[:count] * _GOLDEN_TURN - state.bearing.orbit / math.tau
-        ink = inks.DREAM_BRIGHT if asleep else inks.ROSE_BRIGHT
-        groups.append(_Motes(turns, np.full(count, 0.94), np.full(count, ink)))
-    if not groups:
-        return None
-    turns, reach, colours = (np.concatenate(column) for column in zip(*groups, strict=True))
+    anxious = signs.mortality is MortalEmotion.ANXIETY
+    motes = _motes(anatomy, layout, count, attention, asleep=sleepiness(state) > 0.5, anxious=anxious)
+    chaos: Numbers | float = disorder(signs.coherence or 0)
+    colours = motes.inks
+    if count and is_learning(signs.coherence_delta) and not state.still:
+        # Each particle in turn snaps into its orbit, and is shaken loose again before its next turn.
+        cycle = count / SNAPS_PER_SECOND
+        since = (state.clock - motes.snaps) % cycle
+        chaos *= np.interp(since, (0, SNAP_SECONDS, 0.6 * cycle, cycle), (1, 0, 0, 1))
+        if oracle_intensity(state):
+            snapping = since[: len(colours) - attention] < 2 * SNAP_SECONDS
+            colours = colours.copy()
+            colours[snapping.nonzero()] = inks.BRIGHT
+    # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
+    strays = motes.strays + motes.wobbles * np.sin(state.clock * motes.rates + motes.phases)
+    # An orderly particle draws a tail along its orbit; the others keep theirs under them.
+    orbits = motes.homes + state.bearing.orbit * motes.drift - (chaos < 0.3) * motes.tails
+    turns, reach = orbits + chaos * strays
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
     dots = Dots(canvas)
     dots.plot(*on_ring(layout, turns, reach), colours)
@@ -79,25 +96,27 @@ def disorder(coherence: float) -> float:
     return clamp((COHERENT_ABOVE - coherence) / (COHERENT_ABOVE - TURBULENT_BELOW))
 
 
-def _particles(anatomy: Anatomy, layout: Layout, state: DrawState, ink: Ink) -> _Motes:
-    count = min(int(layout.ring_across + layout.ring_down) // 5 * 2, MOTES)
-    signs, index, lots = state.signs, _INDEX[:count], anatomy.lots[:, :count]
-    chaos: Numbers = np.full(count, disorder(signs.coherence or 0))
-    colours = np.full(count, ink)
-    if is_learning(signs.coherence_delta) and not state.still:
-        # Each particle in turn snaps into its orbit, and is shaken loose again before its next turn.
-        cycle = count / SNAPS_PER_SECOND
-        since = (state.clock - lots[3].argsort() / SNAPS_PER_SECOND) % cycle
-        chaos *= np.maximum(1 - since / SNAP_SECONDS, 0) + np.maximum(2.5 * since / cycle - 1.5, 0)
-        if oracle_intensity(state):
-            colours[since < 2 * SNAP_SECONDS] = inks.BRIGHT
-    turns = index / count + state.bearing.orbit / math.tau * _ORBIT_PACE[:count]
-    reach = _ORBITS[:count] * (0.88 if signs.mortality is MortalEmotion.ANXIETY else 1)
-    if np.count_nonzero(chaos):
-        # Waves of unrelated lengths stand in for Brownian motion, and need no memory.
-        wander = np.sin(state.clock * (0.5 + lots[2:]) + 40 * lots[:2])
-        turns += chaos * (0.3 * lots[0] + 0.012 * wander[0])
-        reach = reach + chaos * (0.3 * (lots[1] - 0.5) + 0.06 * wander[1])
-    # An orderly particle draws a tail along its orbit; the others keep theirs under them.
-    tail = (chaos < 0.3) / (0.85 * math.pi * (layout.ring_across + layout.ring_down))
-    return _Motes((turns - _TAIL * tail).ravel(), np.concatenate([reach] * 3), np.concatenate([colours] * 3))
+@lru_cache(maxsize=256)
+def _motes(
+    anatomy: Anatomy, layout: Layout, count: int, attention: int, *, asleep: bool, anxious: bool
+) -> _Motes:
+    """The heads of `count` particles, the dots of their tails, and then the motes of attention."""
+    behind, index = np.divmod(np.arange(count * _TAIL_DOTS), max(count, 1))
+    lots, nothing = anatomy.lots[:, index], np.zeros(len(index))
+    particles = _Motes(
+        homes=np.array([index / max(count, 1), _ORBITS[index] * (0.88 if anxious else 1)]),
+        drift=np.array([_ORBIT_PACE[index] / math.tau, nothing]),
+        tails=np.array([behind / (0.85 * math.pi * (layout.ring_across + layout.ring_down)), nothing]),
+        strays=0.3 * np.array([lots[0], lots[1] - 0.5]),
+        wobbles=np.array([nothing + 0.012, nothing + 0.06]),
+        rates=0.5 + lots[2:],
+        phases=40 * lots[:2],
+        snaps=anatomy.lots[3, :count].argsort()[index] / SNAPS_PER_SECOND,
+        inks=np.full(len(index), inks.DREAM if asleep else inks.ROSE_DIM),
+    )
+    motes = _Motes._make(np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, attention)]) for part in particles)
+    rest = slice(len(index), None)
+    motes.homes[0, rest], motes.homes[1, rest] = _INDEX[:attention] * _GOLDEN_TURN, 0.94
+    motes.drift[0, rest] = -1 / math.tau
+    motes.inks[rest] = inks.DREAM_BRIGHT if asleep else inks.ROSE_BRIGHT
+    return motes

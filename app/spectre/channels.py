@@ -142,10 +142,11 @@ class ChannelBank:
         levels, share = self._levels, -np.expm1(_RATES * -seconds)
         distance = self._targets - levels
         # A discrete channel has no values between: it flips when its fade is half done.
-        changing = distance[:, _DISCRETE] != 0
-        self._fades = (self._fades + (1 - self._fades) * share[_DISCRETE]) * changing
-        flips = self._fades >= 0.5
-        distance[:, _DISCRETE] = 0
+        if np.count_nonzero(steps := distance[:, _DISCRETE]):
+            self._fades = (self._fades + (1 - self._fades) * share[_DISCRETE]) * (steps != 0)
+            np.copyto(levels[:, _DISCRETE], self._targets[:, _DISCRETE], where=self._fades >= 0.5)
+            steps.fill(0)
+        else:
+            self._fades.fill(0)
         levels += distance * share
-        np.copyto(levels[:, _DISCRETE], self._targets[:, _DISCRETE], where=flips)
         levels[:, HEARTBEAT] = (levels[:, HEARTBEAT] + self._heart_rates * seconds) % math.tau

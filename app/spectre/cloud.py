@@ -17,6 +17,7 @@ from app.spectre.glyph_fallback import in_tier
 from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose, sleepiness
 from app.spectre.shroud import TONES, tones_of
+from app.spectre.springs import both_ways
 from app.spectre.targets import DOTS
 
 # A dot keeps its cell until it is this far from the cell's middle: half a cell past the edge.
@@ -49,9 +50,10 @@ class Cloud:
         self._dropped = 0.0
         # These hold the column and the row of each dot in turn, as complex numbers do in memory.
         self._held = [0] * (2 * DOTS)
-        # How far each may go on the body and keep its cell. One that never shows has no limit.
-        self._least, self._most = np.full(2 * DOTS, -np.inf), np.full(2 * DOTS, np.inf)
-        self._least.reshape(DOTS, 2)[chosen(layout)] = np.inf
+        # How far each may go on the body and keep its cell, as `both_ways` has them: the least, and then
+        # the most, negated. One that never shows has no limit.
+        self._limits = np.full(4 * DOTS, -np.inf)
+        self._limits.reshape(-1, 2)[chosen(layout)] = np.inf
 
     def set_pose(self, pose: Pose, state: DrawState) -> list[int]:
         """Take a pose, and return the places that may look different for it."""
@@ -70,8 +72,7 @@ class Cloud:
         dropped = self._layout.rows_dropped(pose.drop)
         if abs(fall := dropped - self._dropped) > 0.05:
             self._centre[1] += fall
-            self._least[1::2] -= fall / self._scale[1]
-            self._most[1::2] -= fall / self._scale[1]
+            self._limits -= both_ways(np.full(DOTS, 1j * fall / self._scale[1]))
             self._dropped = dropped
         if looks is self._looks:
             return []
@@ -79,8 +80,8 @@ class Cloud:
         return self._lay(self._places)
 
     def follow(self, numbers: Numbers) -> list[int]:
-        """Follow the dots, whose places come as floats, and return the places left and taken."""
-        strayed = (numbers < self._least).tobytes() + (numbers > self._most).tobytes()
+        """Follow the dots, whose places come from `both_ways`, and return the places left and taken."""
+        strayed = (numbers < self._limits).tobytes()
         moves: list[int] = []
         at = -1
         while (at := strayed.find(1, at + 1)) >= 0:
@@ -93,16 +94,23 @@ class Cloud:
         dot, axis = divmod(index, 2)
         scale, centre, layout = self._scale[axis], self._centre[axis], self._layout
         held = self._held[index] = round(number * scale + centre)
-        self._least[index], self._most[index] = (held - centre - HOLD) / scale, (held - centre + HOLD) / scale
+        self._limits[index] = (held - centre - HOLD) / scale
+        self._limits[index + 2 * DOTS] = (centre - held - HOLD) / scale
         column, row, rank = self._held[2 * dot], self._held[2 * dot + 1], self._ranks[dot]
         inside = 0 <= column < layout.width and 0 <= row < layout.height
         before, self._places[rank] = self._places[rank], row * layout.width + column if inside else _NOWHERE
         return before, self._places[rank]
 
     def _lay(self, moves: list[int]) -> list[int]:
-        self.laid = dict(zip(self._places, self._looks, strict=False))
-        self.laid.pop(_NOWHERE, None)
-        return [place for place in moves if place != _NOWHERE]
+        """Give each of these places the look of the outermost dot that holds it, if one does."""
+        places, shown = [place for place in moves if place != _NOWHERE], self._places[: len(self._looks)]
+        shown.reverse()
+        for place in places:
+            if place in shown:
+                self.laid[place] = self._looks[-1 - shown.index(place)]
+            else:
+                self.laid.pop(place, None)
+        return places
 
 
 def chosen(layout: Layout) -> NDArray[np.intp]:

@@ -73,7 +73,7 @@ class SpectreDrawing:
         self._touched += self._cloud.set_pose(pose, state)
 
     def move(self, numbers: Numbers) -> SpriteCells:
-        """Draw the next frame. `numbers` is a view of the dots' places as floats."""
+        """Draw the next frame. `numbers` is the dots' places, from `both_ways`."""
         touched = self._cloud.follow(numbers)
         if self._waiting:
             body, next_body = self._body.data, self._next_body.data

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.canvas import inks
-from app.canvas.cells import INK_SHIFT, PAPER_SHIFT, Cells, Glyphs
+from app.canvas.cells import INK_SHIFT, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN, GLYPH_OF_DOTS
 from app.canvas.inks import Ink
 from app.spectre.anatomy import Anatomy, Numbers
@@ -28,7 +28,6 @@ _SHOULDER: Final = -0.1
 _GLOWS: Final = (0.0, 0.2, 0.38, 0.56)
 _BRAILLE_DOTS: Final = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 _TONE_BY_COUNT: Final = np.array([0, 4, 6.2, 6.2, 6.2, 6.2, 6.2, 6.2, 6.2])
-_SPACE: Final = np.uint64(ord(" "))
 _GLYPHS: Final = np.where(np.arange(256) == 0, 0, GLYPH_OF_DOTS[Glyphs.BRAILLE]).astype(np.uint64)
 _COUNTS: Final = np.array([bits.bit_count() for bits in range(256)])
 _STROKE: Final = _COUNTS >= 3
@@ -53,24 +52,26 @@ def draw_shroud(anatomy: Anatomy, layout: Layout, pose: Pose, amount: float) -> 
     density, glow = _fields(anatomy, round(min(layout.across, layout.down)))
     down = (grid.ys - layout.rows_dropped(pose.drop) * DOWN) / (layout.down * pose.height)
     trailing = np.maximum(down - 0.15, 0) ** 2
-    bend = trailing * (0.2 * np.sin(4 * down - pose.sway) - anatomy.curl) + pose.lean * down
+    bend = trailing * (0.2 * _SCALE * np.sin(4 * down - pose.sway) - anatomy.curl * _SCALE)
+    if pose.lean:
+        bend += pose.lean * _SCALE * down
     rows = np.floor((down + _EXTENT) * _SCALE) * _SIDE
     across = grid.xs * (_SCALE / (layout.across * pose.width)) + _SIDE / 2
     # In place, since each new array of this size would push another viewer's out of the processor's cache.
-    plane = across + (bend * _SCALE)[:, None]
-    plane.clip(0, _SIDE - 1, out=plane)
+    plane = across + bend[:, None]
+    plane.clip(0.0, _SIDE - 1.0, out=plane)
     plane += rows[:, None]
     places = plane.astype(np.intp)
 
     worn = amount * (0.4 + 0.6 * round(pose.density * 16) / 16)
     lit = density.take(places, mode="clip") > _thresholds(layout, round(worn * 32))
     bits = np.packbits(lit.take(grid.braille_order), bitorder="little").reshape(layout.height, layout.width)
-    cells: Cells = _GLYPHS.take(bits) | _inks(layout, pose.stops, pose.light).take(grid.row_starts + bits)
+    cells: Cells = _strokes(layout, pose.stops, pose.light).take(grid.row_starts + bits)
     if layout.size >= SpectreSize.COMPACT:
-        papers = _papers(pose.glow, round(amount * pose.light * 8) / 8)
-        cells |= papers.take(glow.take(places[2::DOWN, ::ACROSS], mode="clip"))
-        # A cell that is only lit from behind is a space, so that no static shows through the body.
-        cells |= ((bits == 0) & (cells != 0)) * _SPACE
+        spaces = _spaces(pose.glow, round(amount * pose.light * 8) / 8)
+        behind = spaces.take(glow.take(places[2::DOWN, ::ACROSS], mode="clip"))
+        cells |= behind & PAPER_MASK
+        np.maximum(cells, behind, out=cells)  # any stroke counts for more than a space
     return cells
 
 
@@ -80,17 +81,19 @@ def outline_of(shroud: Cells) -> NDArray[np.bool_]:
 
 
 @lru_cache(maxsize=128)
-def _papers(glow: Ink, light: float) -> Cells:
-    return np.array([inks.mix(inks.VOID, glow, step * light) << PAPER_SHIFT for step in _GLOWS], np.uint64)
+def _spaces(glow: Ink, light: float) -> Cells:
+    """For each step of the glow, a space on its paper, so that no static shows through the body."""
+    papers = (inks.mix(inks.VOID, glow, step * light) << PAPER_SHIFT for step in _GLOWS)
+    return np.array([paper and paper | ord(" ") for paper in papers], np.uint64)
 
 
 @lru_cache(maxsize=128)
-def _inks(layout: Layout, stops: tuple[Ink, ...], light: float) -> Cells:
-    """The inks by row and braille pattern: fuller cells are brighter, and the hood is lit from above."""
+def _strokes(layout: Layout, stops: tuple[Ink, ...], light: float) -> Cells:
+    """The cells by row and braille pattern: fuller ones are brighter, and the hood is lit from above."""
     rows = _grid(layout).ys[2::DOWN] / layout.down
     shade = np.interp(rows, (-0.8, 0.2, 1.2), (1.12, 1.0, 0.85))
     tones = np.rint(_TONE_BY_COUNT[_COUNTS] * shade[:, None]).astype(np.intp)
-    by_pattern: Cells = tones_of(stops, light)[tones] * (_COUNTS > 0)
+    by_pattern: Cells = tones_of(stops, light)[tones] * (_COUNTS > 0) | _GLYPHS
     return by_pattern
 
 

@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from app.spectre.anatomy import STEPS_PER_SECOND, Places
+from app.spectre.anatomy import STEPS_PER_SECOND, Numbers, Places
 from app.spectre.targets import DOTS
 
 DAMPING: Final = 0.88
@@ -14,12 +14,17 @@ MAX_STEPS_PER_FRAME: Final = 12
 _RANDOM_COUNT: Final = 8191
 
 
+def both_ways(places: Places) -> Numbers:
+    """The places as floats, and then again negated, so that one comparison checks both limits of each."""
+    return np.concatenate((places, -places), axis=-1).view(np.float64)
+
+
 class DotSprings:
     """The physics of every creature's dots, a row each. With no stiffness or kicks a row comes to rest."""
 
     def __init__(self, rows: int) -> None:
         self.places: Places = np.zeros((rows, DOTS), complex)
-        self.numbers = list(self.places.view(np.float64))  # each row of places, as floats
+        self.numbers = both_ways(self.places)
         self.aims: Places = np.zeros_like(self.places)
         self.velocities: Places = np.zeros_like(self.places)
         self.stiffness = np.zeros((rows, 1))
@@ -35,7 +40,7 @@ class DotSprings:
         self.places, self.aims, self.velocities = (
             np.pad(each, more) for each in (self.places, self.aims, self.velocities)
         )
-        self.numbers = list(self.places.view(np.float64))
+        self.numbers = both_ways(self.places)
         self.stiffness, self.kick_chance, self.kick = (
             np.pad(each, more) for each in (self.stiffness, self.kick_chance, self.kick)
         )
@@ -50,6 +55,7 @@ class DotSprings:
     def start(self, row: int, places: Places) -> None:
         self.places[row] = self.aims[row] = places
         self.velocities[row] = 0
+        self.numbers[row] = both_ways(places)
 
     def advance(self, seconds: float) -> None:
         """Advance in fixed sixtieths of a second, so that the motion is the same at any frame rate."""
@@ -59,6 +65,7 @@ class DotSprings:
         self._owed -= steps
         for _ in range(min(steps, MAX_STEPS_PER_FRAME)):
             self._step()
+        self.numbers = both_ways(self.places)
 
     def _step(self) -> None:
         shape = self.places.shape

@@ -16,6 +16,7 @@ from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import layout_of
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
+from app.spectre.springs import both_ways
 from app.spectre.sprite import SpriteKind
 from golem.state import Oracle
 from tests.support.creatures import KEY, SpriteRun, text, view
@@ -42,10 +43,12 @@ def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
     layout, moment = layout_of(22, 12, False), moment_of(None, None)
     cloud, centre = Cloud(anatomy_of(1), layout, Glyphs.BRAILLE), np.zeros(80, complex)
     cloud.set_pose(pose_of(moment), moment)
-    cloud.follow(centre.view(float))
+    cloud.follow(both_ways(centre))
     column = 2 / (0.86 * layout.across)
-    assert not cloud.follow((centre + 0.95 * column).view(float))
-    assert cloud.follow((centre + 1.05 * column).view(float))
+    assert not cloud.follow(both_ways(centre + 0.95 * column))
+    assert cloud.follow(both_ways(centre + 1.05 * column))
+    assert not cloud.follow(both_ways(centre + 0.05 * column))
+    assert cloud.follow(both_ways(centre - 0.05 * column))
 
 
 def test_viewers_of_one_golem_share_its_cells():
