@@ -45,6 +45,7 @@ class Meter:
         self._events = 0
         self._since = time.monotonic(), time.process_time(), 0
         runtime.pool.listen(self._count_event)
+        p99([0.0])  # NumPy imports for it, which is no part of a measurement
         draw = Compositor.frame
 
         def timed(compositor: Compositor, now: float, animator: SpectreAnimator) -> bytes:

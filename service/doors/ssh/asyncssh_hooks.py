@@ -1,13 +1,16 @@
 """Every use of asyncssh's private parts. Check each when its version bound moves."""
 
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import Any
 from weakref import WeakMethod
 
-from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnection
+from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnection, encryption
 from asyncssh.constants import MSG_IGNORE
+from asyncssh.crypto import GCMCipher
 from asyncssh.kex import get_kex_algs
 from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate, decode_ssh_certificate
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 MAX_VARIABLES = 128
 MAX_VARIABLE_BYTES = 4096  # name and value
@@ -29,6 +32,22 @@ def omit_ignore_packets(connection: SSHServerConnection) -> None:
             send(kind, *parts, **options)
 
     connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
+
+
+class _PreparedCipher(GCMCipher):
+    @cached_property
+    def _prepared(self) -> AESGCM:
+        return AESGCM(self._key)
+
+    def encrypt_and_sign(self, header: bytes, data: bytes) -> tuple[bytes, bytes]:
+        sealed = self._prepared.encrypt(self._iv, data, header)
+        self._update_iv()
+        return header + sealed[: len(data)], sealed[len(data) :]
+
+
+def prepare_keys_once() -> None:
+    """Have AES-GCM expand a key once. asyncssh does so for each packet, at a quarter of a write's cost."""
+    vars(encryption)["GCMCipher"] = _PreparedCipher
 
 
 def break_cycles(connection: SSHServerConnection) -> None:

@@ -10,7 +10,7 @@ from asyncssh import SSHServerChannel, SSHServerConnection
 from service.doors.ssh import asyncssh_hooks
 
 SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
-MARK_BYTES = 2048
+MARK_BYTES = 3072
 MAX_OPEN_MARKS = 16
 
 
