@@ -18,8 +18,8 @@ from golem.history import DAY
 SIZE = (160, 48)
 BROWSER = "browser first picture"
 _AGENT_WINDOWS = ("hearth", "soma", "fleet")  # an agent that only trades feeds no others
-# These sum a fleet, or all the positions or days of an agent. Any other screen shows a screenful.
-_GROWING = ("fleet.", "soma.books", "soma.portfolio")
+# These read a whole fleet, or all the positions or days of an agent. Any other screen shows a screenful.
+_GROWING = ("fleet.", "fate.graveyard", "soma.books", "soma.portfolio")
 
 
 class Case(NamedTuple):

@@ -1,8 +1,8 @@
-"""Background tasks that belong to no viewer."""
+"""Background tasks that belong to no viewer, and work that may be too long for the loop."""
 
 import asyncio
 import contextvars
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import structlog
@@ -10,6 +10,11 @@ import structlog
 T = TypeVar("T")
 
 log = structlog.get_logger()
+
+
+async def off_loop_if(is_long: bool, work: Callable[..., T], *arguments: Any) -> T:
+    """Do long work in a thread, and short work at once. Handing over costs more than a short job does."""
+    return await asyncio.to_thread(work, *arguments) if is_long else work(*arguments)
 
 
 class Tasks:

@@ -41,6 +41,7 @@ from service.pool.rest import RestClient
 from service.store.tables.commands import CommandRow, ReplyRow
 
 STOP_SECONDS = 1.0  # for commands in flight; one that needs longer is left `unknown`
+FIRST_POLL_SECONDS = 0.01  # the wait doubles from this, since most answers come at once
 EXIT_SECONDS = 10.0  # the viewer is told that a position is closed, not just that it was asked for
 
 
@@ -128,14 +129,15 @@ class CommandService:
         return receipt_of(row, self._core.access.name_for(caller, GolemKey(row.golem_id)))
 
     async def reply(self, caller: Caller, receipt_id: str, wait: float = 0.0) -> Message | None:
-        deadline = time.monotonic() + wait
+        began = time.monotonic()
+        deadline = began + wait
         while True:
             row = await self._row(caller, receipt_id)
             async with self._core.database.read() as session:
                 reply = await session.get(ReplyRow, (row.golem_id, row.reply_id)) if row.reply_id else None
             if reply or row.outcome == Outcome.REFUSED or time.monotonic() >= deadline:
                 return conversation.as_message(reply) if reply else None
-            await self._wait_for_progress(GolemKey(row.golem_id), deadline)
+            await self._wait_for_progress(GolemKey(row.golem_id), began, deadline)
 
     async def confirmation(self, caller: Caller, receipt: Receipt, wait: float) -> Receipt:
         """The receipt once nothing more is awaited, or as it stands after `wait` seconds.
@@ -143,7 +145,8 @@ class CommandService:
         A slow store must not hide a halt that worked, so memory or else the Golem itself is asked.
         """
         can_ask = receipt.kind in (Halt.kind, Resume.kind)
-        deadline = time.monotonic() + wait
+        began = time.monotonic()
+        deadline = began + wait
         with suppress(NotFound):
             while receipt.wire_id and receipt.outcome not in (Outcome.REFUSED, Outcome.HELD):
                 key = self._core.access.resolve(caller, receipt.golem).key
@@ -158,7 +161,7 @@ class CommandService:
                     can_ask, receipt = await self._ask_control(key, receipt)
                     if receipt.confirmed:
                         break
-                await self._wait_for_progress(key, deadline)
+                await self._wait_for_progress(key, began, deadline)
         return receipt
 
     def accept(self, key: GolemKey, at: float, *, entry: bool) -> None:
@@ -166,13 +169,13 @@ class CommandService:
         if listener := self._listener(key):
             listener.note(proofs.Accepted(at=at, heard_at=at, entry=entry))
 
-    async def _wait_for_progress(self, key: GolemKey, deadline: float) -> None:
+    async def _wait_for_progress(self, key: GolemKey, began: float, deadline: float) -> None:
         """Waits until the Golem's commands may have changed. Only another process's work is polled for."""
         if self._pool and self._pool.keeps(key) and (listener := self._listeners.get(key)):
             # Bounded, since progress made while the caller read the store wakes nobody.
             await within(min(RECHECK_SECONDS, deadline - time.monotonic()), listener.progress.wait())
         else:
-            await asyncio.sleep(self.timeouts.poll)
+            await asyncio.sleep(min(max(time.monotonic() - began, FIRST_POLL_SECONDS), self.timeouts.poll))
 
     async def _latest(self, key: GolemKey, wire_id: str, kept: bool) -> CommandRow | None:
         listener = self._listeners.get(key)

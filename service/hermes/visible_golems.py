@@ -229,7 +229,7 @@ def visible_live(
 async def visible_stored(core: Core, caller: Caller) -> VisibleGolems:
     """Build the caller's view from the store, for the local command line, which holds no links."""
     keys = [listing.key for listing in core.access.roster(caller)]
-    restored = await Recorder(core.database).restore()
+    restored = await Recorder(core.database).restore(keys)
     views = {
         key: GolemView(
             state=restored[key].state,

@@ -1,6 +1,5 @@
-"""Answers to history's questions. The database and a thread do the work, never the loop."""
+"""Answers to history's questions. The database and a thread do the work, unless it is slight."""
 
-import asyncio
 import math
 import time
 from collections.abc import Sequence
@@ -30,6 +29,7 @@ from golem.ledger.queries import Profit, TradeTotals
 from golem.queries import Answer, Query, Status
 from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
+from service.base.tasks import off_loop_if
 from service.history.buckets import FINEST, GRAINS, CurveWindow, curve, grain_for
 from service.history.trades import listing, summing
 from service.history.trades.scanning import TradeScans
@@ -38,6 +38,7 @@ from service.store.tables.history import BucketRow, RecordRow
 
 MAX_GAPS = 200  # with one answer
 SHORTEST_SPAN = 60.0
+MAX_ROWS_ON_LOOP = 100
 
 R = TypeVar("R", bound=Record)
 
@@ -78,7 +79,7 @@ class HistoryReader:
             total = len(bodies)
             if total == limit or log.offset:
                 total = await session.scalar(select(func.count()).where(*wanted)) or 0
-            items = await asyncio.to_thread(_records, bodies, log.record)
+            items = await off_loop_if(len(bodies) > MAX_ROWS_ON_LOOP, _records, bodies, log.record)
             # A last page also owns the gaps before its oldest row.
             since = min((item.at for item in items), default=0) if log.offset + limit < total else log.since
             return LogPage(items, total, await _gaps(session, key, since or 0, log.until or math.inf))
@@ -116,7 +117,7 @@ class HistoryReader:
             )
             rows = [(start, body) for start, body in await session.execute(query.order_by(BucketRow.start))]
             gaps = await _gaps(session, key, frame.start, end)
-        return await asyncio.to_thread(curve, series.figure, frame, step, rows, gaps)
+        return await off_loop_if(len(rows) > MAX_ROWS_ON_LOOP, curve, series.figure, frame, step, rows, gaps)
 
     async def events_after(
         self, keys: Sequence[GolemKey], serial: int, limit: int

@@ -1,6 +1,5 @@
 """Records and figures into the store. A statement costs far more than a row, so Golems share each one."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -12,6 +11,7 @@ from golem.amounts import exact
 from golem.history import Events
 from golem.state import Record, Tick, Trade
 from golem.view import GolemKey
+from service.base.tasks import off_loop_if
 from service.history.books.payments import add_payments
 from service.history.books.writing import add_costs, write_navs
 from service.history.buckets import GRAINS, Bucket, roll_up
@@ -75,7 +75,7 @@ async def write_history(session: AsyncSession, batches: Mapping[GolemKey, Batch]
         }
 
     many = sum(len(batch.buckets) for batch in (*batches.values(), *sums.values())) > MAX_ROLLED_ON_LOOP
-    await _write_buckets(session, await asyncio.to_thread(rolled) if many else rolled())
+    await _write_buckets(session, await off_loop_if(many, rolled))
 
 
 def _add_sums(sums: Batch, old: Record | None, new: Record) -> None:

@@ -12,6 +12,7 @@ from golem.freshness import tick_interval
 from golem.items import Broken, Envelope, Greeting, Item, Ping, ReplayEnd, Snapshot, Unknown
 from golem.reducer.stream import restarts
 from golem.wire import decode, decode_snapshot
+from service.base.tasks import off_loop_if
 from service.base.waiting import within
 from service.net.delivery import Answered
 from service.net.http import TIMEOUT_SECONDS
@@ -193,6 +194,4 @@ class GolemConnection:
 
 
 async def _decoded(decoder: Callable[[bytes], T], message: bytes) -> T:
-    return (
-        await asyncio.to_thread(decoder, message) if len(message) > LARGE_MESSAGE_BYTES else decoder(message)
-    )
+    return await off_loop_if(len(message) > LARGE_MESSAGE_BYTES, decoder, message)

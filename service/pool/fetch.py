@@ -1,6 +1,5 @@
 """Getting one resource from a Golem, over as many pages as it has."""
 
-import asyncio
 import time
 from typing import TypeVar
 from urllib.parse import quote, urlencode
@@ -8,12 +7,14 @@ from urllib.parse import quote, urlencode
 from golem.decoding import BodyError, DecodeRun
 from golem.extension.base import Page, Paged, Resource
 from golem.queries import Answer, Status
+from service.base.tasks import off_loop_if
 from service.net.delivery import Answered
 from service.pool.endpoint import Endpoint
 from service.pool.failures import explain_status
 from service.pool.rest import RestClient
 
 MAX_PAGES = 400
+LARGE_BODY_BYTES = 16 * 1024  # decoded off the loop
 MAX_RESOURCE_BYTES = 32 * 2**20  # over all its pages
 
 _NOT_SERVED = frozenset({404, 405, 501})
@@ -40,7 +41,7 @@ async def fetch(rest: RestClient, endpoint: Endpoint, resource: Resource[T], rea
             return Answer(Status.FAILED, error=explain_status(reply.status))
         size += len(reply.body)
         try:
-            more = await asyncio.to_thread(wanted.decode, reply.body, reading)
+            more = await off_loop_if(len(reply.body) > LARGE_BODY_BYTES, wanted.decode, reply.body, reading)
         except BodyError as error:
             return Answer(Status.FAILED, error=str(error))
         value = more if value is None else resource.join(value, more)

@@ -18,7 +18,9 @@ CROWDED_DEPTHS = ((32, 50), (8, 900))
 
 
 class LinkScheduler:
-    def __init__(self) -> None:
+    def __init__(self, must_wait: Callable[[], bool] = lambda: False) -> None:
+        """No turn is given for as long as `must_wait` says so."""
+        self._must_wait = must_wait
         self.replaying: set[object] = set()
         self._dialling = asyncio.Lock()
         self._lock = asyncio.Lock()
@@ -37,6 +39,7 @@ class LinkScheduler:
                 due = time.monotonic() + DIAL_SPACING_SECONDS
                 await asyncio.sleep(DIAL_SPACING_SECONDS)
                 await asyncio.sleep(min(time.monotonic() - due, LOOK_SECONDS))  # again as long as it was late
+                await self._give_way()
 
         turn = asyncio.create_task(take_turn())
         try:
@@ -49,3 +52,8 @@ class LinkScheduler:
         """Wait for a turn on the loop. Unwatched Golems queue for one place among the watched."""
         async with nullcontext() if watched else self._unwatched, self._lock:
             await asyncio.sleep(REST_SECONDS)
+            await self._give_way()
+
+    async def _give_way(self) -> None:
+        while self._must_wait():
+            await asyncio.sleep(DIAL_SPACING_SECONDS)

@@ -65,7 +65,7 @@ class Pool:
         self.stored_feed = StoredFeed(core)  # of what any worker records
         self._restored: dict[GolemKey, StoredState] = {}
         self._tasks = Tasks()
-        self._scheduler = LinkScheduler()
+        self._scheduler = LinkScheduler(must_wait=lambda: core.database.queue.is_write_slow)
         self._stopping: set[GolemTasks] = set()
         self._running = False
 

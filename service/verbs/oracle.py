@@ -26,7 +26,7 @@ async def oracle(call: Call, golem: str, /) -> None:
     """
     found = call.core.access.resolve(call.caller, golem)
     if call.runtime is None:
-        restored = (await Recorder(call.core.database).restore()).get(found.key)
+        restored = (await Recorder(call.core.database).restore([found.key])).get(found.key)
         state = restored.state if restored else None
     else:
         await call.runtime.pool.wait_until_known([found.key])

@@ -26,6 +26,7 @@ from golem.ledger.queries import (
 )
 from golem.ledger.tally import TradeTally
 from golem.view import GolemKey
+from service.base.tasks import off_loop_if
 from service.history.trades.listing import (
     Lives,
     conditions,
@@ -113,7 +114,7 @@ async def profit(database: Database, walks: TradeScans, key: GolemKey, log: Trad
         steps = await sums.steps() if selects_all(log, but_by_time=not log.since) else []
         version = None if steps else await sums.version()
     steps = steps or (await walks.of(key, log, version)).steps
-    return _courses(steps) if len(steps) <= MAX_POINTS else await asyncio.to_thread(_courses, steps)
+    return await off_loop_if(len(steps) > MAX_POINTS, _courses, steps)
 
 
 def _courses(steps: Iterable[tuple[float, str, float]]) -> tuple[Course, ...]:

@@ -13,6 +13,7 @@ import msgspec
 from golem.items import CommandReply, Greeting, Ping, Snapshot
 from golem.view import Transport
 from golem.wire import decode
+from service.base.tasks import off_loop_if
 from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, Delivery, NoAnswer, NotSent
 from service.net.failures import explain
@@ -80,7 +81,7 @@ async def _answer(stream: SocketStream, frame: dict[str, Any] | None) -> bytes:
     while True:
         message = await stream.receive()
         for line in [message] if message.startswith(b"{\n") else message.split(b"\n", 2000):
-            for item in await asyncio.to_thread(decode, line) if len(line) > 2**16 else decode(line):
+            for item in await off_loop_if(len(line) > 2**16, decode, line):
                 match item:
                     case Ping():
                         await stream.answer_ping()
