@@ -19,7 +19,7 @@ from service.doors.local.golems import simulated_golems
 from service.net.address_guard import AddressGuard
 from service.net.delivery import Answered, NoAnswer
 from service.net.route_address import read_address
-from service.pool import connection, query_cache
+from service.pool import connection, link_scheduler, query_cache
 from service.pool.dial import DialFailed
 from service.pool.endpoint import Endpoint
 from service.pool.fetch import fetch
@@ -143,6 +143,20 @@ async def test_links_work_in_slices_and_rest_in_turn_and_the_watched_go_first():
             await clock.advance(0.0002)
         await paces
     assert done == [0, "watched", *range(1, 100)]
+
+
+async def test_replays_and_dials_wait_while_a_write_is_slow():
+    slow = [True]
+    scheduler = LinkScheduler(must_wait=lambda: bool(slow))
+    with frozen_clock(link_scheduler) as clock:
+        turns = [scheduler.wait(watched=False), scheduler.wait_to_dial(lambda: False)]
+        turns = [asyncio.create_task(turn) for turn in turns]
+        await clock.advance(0.5, step=0.005)
+        assert not any(turn.done() for turn in turns)
+
+        slow.clear()
+        await clock.advance(0.02, step=0.005)
+        assert all(turn.done() for turn in turns)
 
 
 @pytest.mark.limit("Routes", "Silence on a WebSocket")

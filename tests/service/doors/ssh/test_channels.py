@@ -5,6 +5,7 @@ import asyncio
 import asyncssh
 import pytest
 
+from service.doors.ssh.door import CIPHERS
 from service.doors.ssh.streams import MAX_INPUT_BYTES
 from tests.support.accounts import public_line
 
@@ -102,3 +103,13 @@ async def test_an_agent_is_not_forwarded(service, ops, socket_folder):
     [session] = next(iter(service.door.connections)).sessions
     assert session._channel.get_agent_path() is None
     process.close()
+
+
+@pytest.mark.parametrize("cipher", CIPHERS)
+async def test_openssh_reads_every_cipher_across_changes_of_key(service, ops, cipher):
+    usual = await service.ssh(ops, "help")
+
+    done = await service.ssh(ops, "help", options=["-v", "-c", cipher, "-oRekeyLimit=256"])
+
+    assert (done.status, done.out) == (0, usual.out)
+    assert done.err.count("SSH2_MSG_NEWKEYS received") > 1
