@@ -5,11 +5,12 @@
 PATTERN is a regular expression for the names of the cases to time, such as `ssh report` or `^(kit|bridge)`.
 The large size has ten times the Golems, users, trades, positions and history of the usual one (`inputs.py`).
 Each figure is the median of three. A case's job is flat, or grows tenfold with the data; a case that grows
-faster than its job is marked and comes first, and then the slowest.
+faster than its job is marked and comes first, and then the slowest. The last column says how much slower
+the machine itself was at the large size; a mark takes no account of it.
 
 - `ssh`: a verb over a connection that is open, with the client in the server's process.
 - `local`: a verb that opens the store for itself, in a process that has its modules already.
-- `start`: the same as a process of its own, at the usual size only, beside `bardo --help`.
+- `start`: the same as a process of its own, beside `bardo --help`. At the large size only with a PATTERN.
 - `screen`, `rewind`: with no answer cached, until every pane is whole. Frames are not encoded.
 - `browser`: from dialling a tab's WebSocket to a picture with live figures, with no browser.
 - `bridge`: against a stand-in that answers as freqtrade does. `bench.freqtrade` times the real one.
@@ -36,7 +37,7 @@ async def main(pattern: str, seed: int, cpu: bool) -> None:
         if any(map(results.wants, (*verbs.names(), *screens.names()))):
             async with open_world(size, seed) as world:
                 await screens.time_all(world, results)
-                await verbs.time_all(world, results, with_processes=size is USUAL)
+                await verbs.time_all(world, results, with_processes=size is USUAL or bool(pattern))
     print(f"Usual: {USUAL}.\nLarge: {LARGE}.\nSeed {seed}, {os.cpu_count()} cores.\n")
     print(report(usual, large, by_cpu=cpu))
     if not pattern:

@@ -3,6 +3,7 @@
 import re
 import statistics
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Awaitable
 from typing import NamedTuple, TypeVar
@@ -19,6 +20,13 @@ class Sample(NamedTuple):
     cpu: float  # of all threads
 
 
+def _yardstick() -> float:
+    """The time of a fixed piece of work. The sizes run minutes apart, and a machine's speed wanders."""
+    return min(
+        timeit.repeat(lambda: sorted(map(str, range(2000))), timer=time.thread_time, number=2, repeat=3)
+    )
+
+
 class Results:
     """Those of one size."""
 
@@ -27,6 +35,7 @@ class Results:
         self.samples: defaultdict[str, list[Sample]] = defaultdict(list)
         self.jobs: dict[str, int] = {}
         self.failures: set[str] = set()
+        self.yardsticks: defaultdict[str, list[float]] = defaultdict(list)  # one beside each sample
 
     def wants(self, name: str) -> bool:
         return bool(self._pattern.search(name))
@@ -34,6 +43,7 @@ class Results:
     def add(self, name: str, job: int, sample: Sample) -> None:
         if self.wants(name):
             self.samples[name].append(sample)
+            self.yardsticks[name].append(_yardstick())
             self.jobs[name] = job
 
     async def time(self, name: str, job: int, work: Awaitable[T]) -> T:
@@ -51,11 +61,14 @@ def report(usual: Results, large: Results, *, by_cpu: bool) -> str:
     for name, job in large.jobs.items():
         before, after = usual.median(name, by_cpu=by_cpu), large.median(name, by_cpu=by_cpu)
         growth, cpu = after / before, large.median(name, by_cpu=True)
+        slower = statistics.median(large.yardsticks[name]) / statistics.median(usual.yardsticks[name])
         marked = growth > LEEWAY[job]
-        line = f"{name:58}{_ms(before)}{_ms(after)}{_ms(cpu)}{growth:7.1f}x{job:4}x"
+        line = f"{name:58}{_ms(before)}{_ms(after)}{_ms(cpu)}{growth:7.1f}x{job:4}x{slower:8.1f}x"
         rows.append((marked, after, f"{line}  FASTER THAN ITS JOB" if marked else line))
     clock = "processor time" if by_cpu else "wall clock"
-    lines = [f"{f'ms, {clock}':58}{'usual':>9}{'large':>9}{'its CPU':>9}{'growth':>8}{'job':>5}"]
+    lines = [
+        f"{f'ms, {clock}':58}{'usual':>9}{'large':>9}{'its CPU':>9}{'growth':>8}{'job':>5}{'machine':>9}"
+    ]
     lines += [line for *_, line in sorted(rows, reverse=True)]
     lines += [f"{sum(marked for marked, *_ in rows)} of {len(rows)} cases grow faster than their job."]
     if once := {name: usual.median(name, by_cpu=by_cpu) for name in usual.jobs if name not in large.jobs}:

@@ -50,7 +50,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
 
         async def reload(subject: int | None = None) -> None:
             if subject is None:
-                access.update(await load_directory(database, keyring.sealer))
+                access.update(await load_directory(database, keyring.sealer, access.directory))
             elif golem := access.golems.get(key := GolemKey(subject)):
                 access.update_identity(await load_identity(database, golem))
             else:

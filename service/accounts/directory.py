@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.roles import Role
 from golem.view import GolemKey, Transport
@@ -16,6 +18,8 @@ from service.accounts.caller import User, UserKey
 from service.accounts.route import MAIN, Route, TunnelKeys, route_of
 from service.net.route_address import parse_address
 from service.secrets.sealing import Sealer
+from service.store.base import Base
+from service.store.bulk import fetch_all
 from service.store.database import Database
 from service.store.keys.sealed_places import token_place
 from service.store.tables.accounts import IS_REMOVED, GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
@@ -130,17 +134,24 @@ def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-async def load_directory(database: Database, sealer: Sealer) -> Directory:
+async def _plain_rows(session: AsyncSession, table: type[Base], *conditions: ColumnElement[bool]) -> Any:
+    """A table's rows in the order of its key, past the ORM: every change of an account reads them all."""
+    columns = table.__table__
+    return await fetch_all(session, select(columns).where(*conditions).order_by(*columns.primary_key))
+
+
+async def load_directory(database: Database, sealer: Sealer, known: Directory | None = None) -> Directory:
+    """Read it all. A Golem that is as `known` has it stays the same object, with what it has worked out."""
     async with database.read() as session:
         users = {
             row.id: User(id=row.id, name=row.name, admin=row.admin)
-            for row in await session.scalars(select(UserRow))
+            for row in await _plain_rows(session, UserRow)
         }
         keys = {
             row.fingerprint: UserKey(
                 fingerprint=row.fingerprint, user_id=row.user_id, ceiling=Role(row.ceiling)
             )
-            for row in await session.scalars(select(KeyRow))
+            for row in await _plain_rows(session, KeyRow)
         }
         sign_ins = _by_token(await session.scalars(select(SignInRow).order_by(SignInRow.id)))
         routes: defaultdict[int, list[Route]] = defaultdict(list)
@@ -148,19 +159,19 @@ async def load_directory(database: Database, sealer: Sealer) -> Directory:
             routes[route.golem_id].append(route_of(route, sealer))
         golems = {
             GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins, routes.get(row.id, ()))
-            for row in await session.scalars(select(GolemRow).where(~IS_REMOVED).order_by(GolemRow.id))
+            for row in await _plain_rows(session, GolemRow, ~IS_REMOVED)
         }
         grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
-        for row in await session.scalars(select(GrantRow)):
+        for row in await _plain_rows(session, GrantRow):
             if row.golem_id in golems:  # not one that was removed as it was being granted
                 grants[row.user_id][GolemKey(row.golem_id)] = _grant(row)
-        short_names = {
-            (row.user_id, row.name): row.owner for row in await session.scalars(select(ShortNameRow))
-        }
+        short_names = {(row.user_id, row.name): row.owner for row in await _plain_rows(session, ShortNameRow)}
         authorities = {
             row.fingerprint: Role(row.ceiling) for row in await session.scalars(select(AuthorityRow))
         }
         revoked = frozenset(await session.scalars(select(RevokedKeyRow.fingerprint)))
+    if known:
+        golems |= {key: old for key, old in known.golems.items() if old == golems.get(key)}
     for golem in golems.values():
         grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
     return Directory(users, keys, golems, dict(grants), authorities, revoked, short_names)
@@ -175,7 +186,7 @@ async def with_new_golem(database: Database, sealer: Sealer, known: Directory, k
         owners = select(SignInRow).where(SignInRow.owner_id == row.owner_id).order_by(SignInRow.id)
         sign_ins = _by_token(await session.scalars(owners) if row.sealed_token else ())
     if (owner := known.users.get(row.owner_id)) is None:
-        return await load_directory(database, sealer)
+        return await load_directory(database, sealer, known)
     # Its routes and grants come later, each as a change of everything.
     golems = known.golems | {key: _registered(row, owner, sealer, sign_ins, ())}
     grants = known.grants | {owner.id: known.grants.get(owner.id, {}) | {key: Grant(Role.OWNER)}}
