@@ -72,7 +72,8 @@ class Watcher(asyncssh.SSHClientSession[bytes]):
                 self._echoed.clear()
                 sent = time.monotonic()
                 self._channel.write(self._awaited)
-                await asyncio.wait_for(self._echoed.wait(), ECHO_PATIENCE_SECONDS)
+                async with asyncio.timeout(ECHO_PATIENCE_SECONDS):  # `wait_for` can swallow a cancellation
+                    await self._echoed.wait()
                 self.echoes.append(self._echoed_at - sent)
             for _ in PROBES:
                 await asyncio.sleep(random.uniform(*KEY_GAP_SECONDS))

@@ -82,7 +82,8 @@ async def time_all(world: World, results: Results, *, with_processes: bool) -> N
 
     async def as_process(step: Step, line: str, stdin: str) -> Ran:
         home, line = _placed(world, step, line)
-        return await _time_process(results, step.name("start"), [*shlex.split(line), "--home", home], stdin)
+        words = [*shlex.split(line), "--home", home]
+        return await _time_process(results, step.name("start"), step.job, words, stdin)
 
     doors = {"ssh": over_ssh, "local": locally} | ({"start": as_process} if with_processes else {})
     async with receiving() as hook, FakeProvider() as model:
@@ -95,7 +96,7 @@ async def time_all(world: World, results: Results, *, with_processes: bool) -> N
                     own = values | {"n": next(numbers), "key": public_line().strip()}
                     results.failures.update(await _play(world, steps, run, own))
     for _ in range(TRIES if with_processes and results.wants(HELP) else 0):
-        await _time_process(results, HELP, ["--help"], "")
+        await _time_process(results, HELP, FLAT, ["--help"], "")
 
 
 async def _play(
@@ -122,10 +123,10 @@ def _placed(world: World, step: Step, line: str) -> tuple[Path, str]:
     return Path(home or world.service.home), line if step.verb.standalone else f"{line} --user {OWNER}"
 
 
-async def _time_process(results: Results, name: str, words: list[Any], stdin: str) -> Ran:
+async def _time_process(results: Results, name: str, job: int, words: list[Any], stdin: str) -> Ran:
     began, used = time.perf_counter(), _children_cpu()
     done = await run_program(*BARDO, *words, stdin=stdin.encode(), env=bardo_environment())
-    results.add(name, FLAT, Sample(time.perf_counter() - began, _children_cpu() - used))
+    results.add(name, job, Sample(time.perf_counter() - began, _children_cpu() - used))
     return done.status, done.out + done.err
 
 
