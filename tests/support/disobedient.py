@@ -129,7 +129,8 @@ class HaltHarness:
         """Halts it, has it confirm, and returns the receipt's id."""
         sent = await self.receipt("halt quill --wait 0")
         await golem.take_halt()
-        assert (await self.receipt(f"receipt {sent['id']} --wait 30"))["confirmed"]
+        receipt = await self.receipt(f"receipt {sent['id']} --wait 30")
+        assert receipt["confirmed"], (receipt, self.view.halt, self.view.state.gaps)
         return sent["id"]
 
     async def heard(self, golem):
