@@ -190,7 +190,8 @@ async def test_enter_on_a_charts_cursor_rewinds_to_it():
         )
         assert "REWOUND" in await visit.press("enter")
         assert time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment_of(visit))) == first["at"]
-        await visit.command(f"at {iso(at := await mark())}")
+        visit.skip(2)  # a step back passes over the events of its own second
+        await visit.command(f"at {iso(at := time.time() + 1)}")
         await visit.press("<")
         assert at - 60 < moment_of(visit) < at
 
