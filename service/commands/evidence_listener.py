@@ -96,9 +96,11 @@ class EvidenceListener:
         self._reconsider()
 
     async def load(self) -> None:
+        """Takes in the stored commands. Nobody sees them before the unsaved evidence is weighed again."""
         async with self._loading, self._core.database.read() as session:
             matcher = await conversation.load_matcher(session, self._key)
-            self._matcher, self._stored = matcher, await conversation.load_replies(session, self._key)
+            replies = await conversation.load_replies(session, self._key)
+        self._matcher, self._stored = matcher, replies
         self._reconsider()
         self.progress.notify()
 

@@ -458,6 +458,19 @@ async def test_with_the_store_locked_a_halt_is_confirmed_guarded_and_stored_late
             assert service.view.halt.entry and service.view.trading is Trading.ACTIVE
 
 
+async def test_a_reload_never_takes_back_evidence_that_is_not_stored_yet(tmp_path):
+    async with disobedient() as golem, watching(golem.url, tmp_path) as service:
+        await service.receipt("halt quill --wait 0")
+        [listener] = service.runtime.commands._listeners.values()
+        async with locked_store(tmp_path):
+            await golem.take_halt()
+            await until(lambda: service.view.trading is Trading.HALTED)
+            loading = asyncio.create_task(listener.load())
+            while not loading.done():
+                assert listener.command(service.view.conversation[0].receipt.wire_id).confirmed
+                await asyncio.sleep(0)
+
+
 async def test_a_fault_of_our_own_in_recording_a_halt_does_not_keep_it_back(monkeypatch):
     async def broken(*_):
         raise TypeError("a bug")
