@@ -157,7 +157,7 @@ class _Stream:
     async def follow(self, followers: Followers, follower: Follower, link_of: LinkOf) -> None:
         """Show what comes. While nothing does, only the end of a grant wakes it."""
         access, is_local = self.call.core.access, self.call.runtime is None
-        while not _was_cancelled():
+        while True:
             if (keys := self.keys()) is not follower.keys:
                 followers.choose(follower, keys)
             if follower.is_stirred:
@@ -210,12 +210,6 @@ class _Stream:
     def _label(self, key: GolemKey) -> str:
         access = self.call.core.access
         return access.name_for(self._caller, key) + (" (simulated)" if access.golems[key].simulated else "")
-
-
-def _was_cancelled() -> bool:
-    """Whether this task was, though a wait for a database connection may have swallowed that."""
-    task = asyncio.current_task()
-    return task is not None and task.cancelling() > 0
 
 
 def _parts(item: Entry | Gap | Skipped) -> tuple[float, str, str, dict[str, Any]]:

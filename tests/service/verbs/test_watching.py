@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import time
-from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -183,18 +182,6 @@ async def test_followers_share_each_line_and_sleep_between_events(service, monke
         task.cancel()
     await asyncio.wait([task for _, task in all_three])
     assert not followers.all and not followers.by_golem
-
-
-async def test_a_follower_ends_though_its_cancellation_was_swallowed(service, monkeypatch):
-    async def swallow(_keys):
-        asyncio.current_task().cancel()
-        with suppress(asyncio.CancelledError):
-            await asyncio.sleep(0)
-
-    monkeypatch.setattr(service.pool, "flush", swallow)
-    _, task = following(service, service.ops, "events --follow --last 0")
-    await until(task.done)
-    assert task.cancelled() and not service.pool.followers.all
 
 
 async def test_an_idle_follower_ends_with_its_grant(service):
