@@ -113,6 +113,7 @@ async def test_a_changed_id_blocks_commands_until_the_owner_confirms(harness):
     harness.sim.set_id("g-other")
     harness.pool.refresh(harness.key)
     await until(lambda: harness.core.access.golems[harness.key].changed_id)
+    await until(lambda: harness.view.link.reconnects and harness.view.link.status is LinkStatus.LIVE)
 
     assert "golem confirm quill" in (await harness.send(Steer("hello"))).reason
     await harness.ssh("golem confirm quill")

@@ -268,8 +268,12 @@ async def test_broken_and_oversized_frames_are_counted_and_the_link_holds(servic
 
 @pytest.mark.limit("Wire", "A message that the link")
 async def test_a_message_too_large_to_hold_is_not_asked_for_again(service):
-    huge = "x" * (MAX_SOCKET_BYTES + 1)
-    async with scripted(lambda frame: [snapshot(1), swap(2)] if "subscribe" in frame else [huge]) as golem:
+    def respond(frame):
+        if "subscribe" not in frame:
+            return ["x" * (MAX_SOCKET_BYTES + 1)]
+        return [snapshot(1), swap(2)] if len(golem.sockets) == 1 else [snapshot(2)]
+
+    async with scripted(respond) as golem:
         key = await service.add(golem.url)
         await until(lambda: sum("subscribe" in frame for frame in golem.received) == 2)
         await golem.send(swap(3))
