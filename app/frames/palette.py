@@ -19,7 +19,7 @@ from app.frames.tone import (
 
 READABLE_CONTRAST: Final = 4.5
 HIGH_CONTRAST: Final = 7.0
-MAX_SHADES: Final = 2048
+MAX_SHADES: Final = 16_384  # of all palettes together
 
 _READABLE_LIGHTNESS: Final = 0.58
 _FAINT_LIGHTNESS: Final = 0.27  # frames and the selection dim no further
@@ -119,16 +119,10 @@ class Palette:
     def __init__(self, tone: PaletteTone, indexed: bool) -> None:
         self._tone = tone
         self._indexed = indexed
-        self._shades: dict[tuple[Ink, Ink, int, bool], tuple[Rgb, Rgb]] = {}
 
     def colours(self, ink: Ink, paper: Ink, veil: int = 0, scanline: bool = False) -> tuple[Rgb, Rgb]:
         """The foreground and background of a cell, as the terminal will show them."""
-        key = ink, paper, veil, scanline
-        if (shade := self._shades.get(key)) is None:
-            if len(self._shades) >= MAX_SHADES:
-                self._shades.clear()
-            shade = self._shades[key] = self._shade(*key)
-        return shade
+        return _kept_shade(self, ink, paper, veil, scanline)
 
     def _shade(self, ink: Ink, paper: Ink, veil: int, scanline: bool) -> tuple[Rgb, Rgb]:
         front, back = self._colour(ink), rgb(self._colour(paper))
@@ -161,6 +155,9 @@ class Palette:
         while contrast(self._shown(rgb(colour)), paper) < least and 0 < colour.lightness < 1.1:
             colour = Lch(colour.lightness + step, colour.chroma, colour.hue)
         return colour
+
+
+_kept_shade: Final = lru_cache(maxsize=MAX_SHADES)(Palette._shade)
 
 
 @lru_cache(maxsize=256)

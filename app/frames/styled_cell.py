@@ -1,7 +1,9 @@
 """A cell as the terminal shows it: text, colours and style, worked out from its inks and cached."""
 
 from collections.abc import Callable
-from typing import Final, NamedTuple
+from itertools import count
+from typing import ClassVar, Final, NamedTuple
+from weakref import WeakValueDictionary
 
 from app.canvas import cells
 from app.canvas.cells import GLYPH_MASK, INK_SHIFT, PAPER_SHIFT, STYLE_MASK, VEIL_SHIFT, Glyphs
@@ -10,7 +12,7 @@ from app.frames.colour import Rgb, nearest_xterm
 from app.frames.glyph_fallback import fallback
 from app.frames.palette import Palette
 
-MAX_STYLED_CELLS: Final = 4096
+MAX_STYLED_CELLS: Final = 100_000  # in all caches together, since moods and themes make many
 
 # Style bits beside those of `cells`.
 FAINT: Final = 1 << 0
@@ -62,11 +64,16 @@ def style_cell(palette: Palette, glyphs: Glyphs, scanline: bool, cell: int) -> S
 class StyledCellCache(dict[int, StyledCell]):
     """The look of each cell, worked out the first time that it is looked up."""
 
+    _all: ClassVar[WeakValueDictionary[int, "StyledCellCache"]] = WeakValueDictionary()
+    _made: ClassVar = count()
+
     def __init__(self, styled_of: Callable[[int], StyledCell]) -> None:
         self._styled_of = styled_of
+        self._all[id(self)] = self
 
     def __missing__(self, cell: int) -> StyledCell:
-        if len(self) >= MAX_STYLED_CELLS:
-            self.clear()
+        if next(self._made) % MAX_STYLED_CELLS == 0:
+            for cache in list(self._all.values()):
+                cache.clear()
         result = self[cell] = self._styled_of(cell)
         return result

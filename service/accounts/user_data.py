@@ -8,7 +8,7 @@ import structlog
 from sqlalchemy import delete, select, tuple_
 
 from service.base.errors import StoreError
-from service.store.bulk import chunks, upsert
+from service.store.bulk import chunks, one_of, upsert
 from service.store.changes import Changes, publish_each
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
@@ -123,7 +123,7 @@ class UserData:
 
     async def _read(self, users: Collection[int]) -> None:
         async with self._database.read() as session:
-            rows = await session.scalars(select(NoteRow).where(NoteRow.user_id.in_(users)))
+            rows = await session.scalars(select(NoteRow).where(one_of(NoteRow.user_id, users)))
             stored: dict[tuple[int, str], str | None] = {(row.user_id, row.name): row.value for row in rows}
             found: dict[int, dict[str, str]] = {user_id: {} for user_id in users}
             for (user_id, name), value in (stored | self._unwritten).items():

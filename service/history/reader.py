@@ -33,6 +33,7 @@ from service.base.tasks import off_loop_if
 from service.history.buckets import FINEST, GRAINS, CurveWindow, curve, grain_for
 from service.history.trades import listing, summing
 from service.history.trades.scanning import TradeScans
+from service.store.bulk import one_of
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 
@@ -140,7 +141,7 @@ class HistoryReader:
 
 
 def conditions(keys: Sequence[GolemKey], log: Log[Any]) -> list[ColumnElement[bool]]:
-    wanted = [RecordRow.golem_id.in_(keys), RecordRow.log == log.name]
+    wanted = [one_of(RecordRow.golem_id, keys), RecordRow.log == log.name]
     for name in ("id", "tick", "category", "label"):
         if (value := getattr(log, name)) is not None:
             wanted.append(getattr(RecordRow, name) == value)

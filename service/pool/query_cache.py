@@ -19,7 +19,7 @@ from service.base.tasks import Tasks
 from service.pool.timing import Timing
 
 MAX_ANSWERS = 256  # for one Golem
-IDLE_SECONDS = 180.0  # an answer that nobody has asked for this long is dropped
+IDLE_SECONDS = 50.0  # an answer that nobody has asked for this long is dropped
 FORGOTTEN_SECONDS = 10.0  # an open screen asks far more often
 HISTORY_FRESH_SECONDS = 30.0
 SERIES_FRESH_SECONDS = 5.0  # its window moves even when nothing is recorded

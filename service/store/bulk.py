@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from itertools import chain
@@ -79,6 +79,11 @@ def _upserting_groups(
     used = [column for column in insert.table.columns if column.name in columns]
     converters = {one.name: one.type.dialect_impl(dialect).bind_processor(dialect) for one in used}
     return text.replace(row, ", ".join([row] * size)), converters
+
+
+def one_of(column: SQLColumnExpression[Any], values: Collection[Any]) -> ColumnElement[bool]:
+    """The condition that `column` is one of `values`, without `IN` for one: that leaves a reference cycle."""
+    return column == next(iter(values)) if len(values) == 1 else column.in_(values)
 
 
 def among(column: SQLColumnExpression[Any], name: str) -> ColumnElement[bool]:

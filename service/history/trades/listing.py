@@ -17,6 +17,7 @@ from golem.view import GolemKey
 from service.history.rows import oldest_first
 from service.history.status_summary import StatusSummary
 from service.history.trades.rows import GRAINS, ListCopy, decode_trade
+from service.store.bulk import one_of
 from service.store.database import Database
 from service.store.tables.history import RecordRow, StateRow
 from service.store.tables.trades import ListCopyRow, TallyRow, TradeRow
@@ -57,7 +58,7 @@ async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
 
 
 def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[ColumnElement[bool]]:
-    wanted: list[ColumnElement[bool]] = [TradeRow.golem_id.in_(keys)]
+    wanted: list[ColumnElement[bool]] = [one_of(TradeRow.golem_id, keys)]
     if lives is not None:
         wanted.append(TradeRow.life.in_(lives))
     for name, column in _EQUAL.items():
@@ -91,8 +92,8 @@ def selects_all(log: Trades, *, but_by_time: bool = False) -> bool:
 
 
 def tallies_of(keys: Sequence[GolemKey], lives: Lives, facet: str) -> list[ColumnElement[bool]]:
-    wanted = [TallyRow.golem_id.in_(keys), TallyRow.facet == str(facet)]
-    return [*wanted, TallyRow.life.in_(lives)] if lives is not None else wanted
+    wanted = [one_of(TallyRow.golem_id, keys), TallyRow.facet == str(facet)]
+    return [*wanted, one_of(TallyRow.life, lives)] if lives is not None else wanted
 
 
 async def count_until(session: AsyncSession, key: GolemKey, lives: Lives, until: float | None) -> int:
@@ -163,10 +164,10 @@ async def stored_gaps(
 
 async def gaps_of(session: AsyncSession, keys: Sequence[GolemKey], log: Trades) -> list[tuple[GolemKey, Gap]]:
     """Periods that we did not hear and that the Golem's own list has not made good, oldest first."""
-    stored = select(ListCopyRow.golem_id, ListCopyRow.body).where(ListCopyRow.golem_id.in_(keys))
+    stored = select(ListCopyRow.golem_id, ListCopyRow.body).where(one_of(ListCopyRow.golem_id, keys))
     copies = {key: msgspec.json.decode(body, type=ListCopy) for key, body in await session.execute(stored)}
     query = select(RecordRow.golem_id, RecordRow.body).where(
-        RecordRow.golem_id.in_(keys),
+        one_of(RecordRow.golem_id, keys),
         RecordRow.log == Gaps.name,
         or_(RecordRow.amount.is_(None), RecordRow.amount >= (log.since or 0)),
     )

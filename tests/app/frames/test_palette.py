@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.canvas import inks
+from app.frames import styled_cell
 from app.frames.colour import contrast, lch, rgb, turn
 from app.frames.palette import THEMES, palette_of
 from app.frames.tone import DECLINE_STEPS, DREAM_STEPS, MOOD_STEPS, SWING_STEPS, PaletteTone
@@ -72,3 +73,12 @@ def test_every_theme_on_offer_has_its_own_colours_and_the_same_signals():
     themes = OPTIONS["theme"].choices
     assert len({colour(inks.ROSE, theme=theme) for theme in themes}) == len(themes)
     assert len({colour(inks.SUCCESS, theme=theme) for theme in themes}) == 1
+
+
+def test_styled_cells_have_one_limit_however_many_tones_there_are(monkeypatch):
+    monkeypatch.setattr(styled_cell, "MAX_STYLED_CELLS", 100)
+    caches = [styled_cell.StyledCellCache(styled_cell.blank) for _ in range(30)]
+    for cell in range(30):
+        for cache in caches:
+            assert cache[cell].bg == cell
+            assert sum(map(len, caches)) <= 100
