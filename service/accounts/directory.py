@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import structlog
 from sqlalchemy import ColumnElement, select
@@ -30,6 +30,8 @@ from service.store.tables.signin import SignInRow
 # The topic, in the table of changes, of everything here. With a subject, only that Golem changed: it is new,
 # or reports another id.
 ACCOUNTS = "accounts"
+
+R = TypeVar("R", bound=Base)
 
 log = structlog.get_logger()
 
@@ -134,8 +136,8 @@ def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-async def _plain_rows(session: AsyncSession, table: type[Base], *conditions: ColumnElement[bool]) -> Any:
-    """A table's rows in the order of its key, past the ORM: every change of an account reads them all."""
+async def _plain_rows(session: AsyncSession, table: type[R], *conditions: ColumnElement[bool]) -> Sequence[R]:
+    """A table's rows by key, as tuples with its column names: every change of an account reads them all."""
     columns = table.__table__
     return await fetch_all(session, select(columns).where(*conditions).order_by(*columns.primary_key))
 
