@@ -25,7 +25,7 @@ log = structlog.get_logger()
 
 class UserData:
     def __init__(self, database: Database, changes: Changes, delay: float = WRITE_DELAY_SECONDS) -> None:
-        self._database = database
+        self._database, self._changes = database, changes
         self._delay = delay
         self._notes: dict[int, dict[str, str]] = {}
         self._unwritten: dict[tuple[int, str], str | None] = {}
@@ -102,7 +102,8 @@ class UserData:
                 if value is not None and user_id in users
             ]
             await upsert(session, NoteRow, ["user_id", "name"], rows)
-            await publish_each(session, NOTES, users)
+            published = await publish_each(session, NOTES, users)
+        self._changes.skip(published)
 
     async def _reload(self, changed: Collection[int | None]) -> None:
         await self._load([user_id for user_id in self._notes if None in changed or user_id in changed])

@@ -33,11 +33,13 @@ async def publish(session: AsyncSession, topic: str, subject: int | None = None)
     await publish_each(session, topic, [subject])
 
 
-async def publish_each(session: AsyncSession, topic: str, subjects: Collection[int | None]) -> None:
+async def publish_each(session: AsyncSession, topic: str, subjects: Collection[int | None]) -> range:
+    """Record a change of each subject, and return their numbers."""
     before = await _latest(session)
     session.add_all(ChangeRow(id=n, topic=topic, subject=one) for n, one in enumerate(subjects, before + 1))
     if (last := before + len(subjects)) // 100 > before // 100:
         await session.execute(delete(ChangeRow).where(ChangeRow.id <= last - KEPT_CHANGES))
+    return range(before + 1, last + 1)
 
 
 async def _latest(session: AsyncSession) -> int:
@@ -51,6 +53,7 @@ class Changes:
         self._bulk_listeners: defaultdict[str, list[BulkListener]] = defaultdict(list)
         self.reached = True  # whether the store answered when we last asked
         self._seen = 0
+        self._known: set[int] = set()
         self._lock = asyncio.Lock()
         self._asked = self._answered = 0  # the numbers of our questions to the store
         self._unanswered_since: float | None = None
@@ -81,6 +84,10 @@ class Changes:
     def listen_in_bulk(self, topic: str, listener: BulkListener) -> None:
         """Call `listener` once with all that changed, for a topic whose subjects change by the hundred."""
         self._bulk_listeners[topic].append(listener)
+
+    def skip(self, numbers: range) -> None:
+        """Tell no listener of these changes, which this process has committed and already holds."""
+        self._known.update(numbers)
 
     @asynccontextmanager
     async def writing(self, topic: str, subject: int | None = None) -> AsyncIterator[AsyncSession]:
@@ -135,7 +142,7 @@ class Changes:
         rows = await self._database.rows(_UNSEEN, seen=self._seen)
         if not rows:
             return
-        news = dict.fromkeys((row.topic, row.subject) for row in rows)
+        news = dict.fromkeys((row.topic, row.subject) for row in rows if row.id not in self._known)
         if rows[0].id != self._seen + 1:  # we slept through a pruning
             news = dict.fromkeys((topic, None) for topic in (*self._listeners, *self._bulk_listeners))
         for topic, subject in news:
@@ -147,3 +154,4 @@ class Changes:
                 for bulk_listener in listeners:
                     await bulk_listener(subjects)
         self._seen = rows[-1].id
+        self._known = {number for number in self._known if number > self._seen}
