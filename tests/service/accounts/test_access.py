@@ -179,6 +179,21 @@ async def test_many_users_notes_are_written_and_reloaded_in_a_few_statements(cor
         assert len(statements) < len(users)
 
 
+async def test_a_process_reads_back_anothers_notes_and_not_its_own(core, ops, tmp_path):
+    await core.notes.load(ops.user_id)
+    async with core.changes._lock:  # so that no poll comes between the commit and its mark
+        core.notes.remember(ops.user_id, "ours", "x")
+        await core.notes.flush()
+    with patch.object(core.notes, "_read") as read:
+        await core.changes.catch_up()
+    read.assert_not_called()
+
+    async with scratch_core(tmp_path) as other:
+        other.notes.remember(ops.user_id, "theirs", "y")
+    await core.changes.catch_up()
+    assert core.notes.remembered(ops.user_id) == {"ours": "x", "theirs": "y"}
+
+
 async def test_a_new_golem_is_read_without_the_others(tmp_path):
     async with scratch_core(tmp_path) as core:
         ops = await new_user(core, "ops")
