@@ -12,7 +12,7 @@ from app.frames.colour import Rgb, nearest_xterm
 from app.frames.glyph_fallback import fallback
 from app.frames.palette import Palette
 
-MAX_STYLED_CELLS: Final = 100_000  # in all caches together, since moods and themes make many
+MAX_STYLED_CELLS: Final = 50_000  # in all caches together, since moods and themes make many
 
 # Style bits beside those of `cells`.
 FAINT: Final = 1 << 0

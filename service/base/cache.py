@@ -54,9 +54,9 @@ class RefreshingCache(dict[K, E]):
             task.cancel()
 
     def drop_idle(self, seconds: float) -> None:
-        """Drop the entries that nobody has asked for in `seconds`."""
+        """Drop the entries that nobody has asked for in `seconds`, but let a refresh finish."""
         since = time.monotonic() - seconds
-        for key in [key for key, entry in self.items() if entry.asked_at <= since]:
+        for key in [key for key, entry in self.items() if entry.asked_at <= since and not entry.task]:
             self.drop(key)
 
     async def _run(self, key: K, entry: E) -> None:

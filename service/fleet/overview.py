@@ -23,7 +23,7 @@ FLEET_SECONDS: Final = 0.5
 TIMELINE_SECONDS: Final = 10.0
 REST_FACTOR: Final = 100  # a timeline that is costly to read is read less often
 MAX_REST_SECONDS: Final = 60.0
-FORGET_SECONDS: Final = 120.0
+FORGET_SECONDS: Final = 30.0
 MAX_TIMELINES: Final = 512
 
 Roster = tuple[Listing, ...]

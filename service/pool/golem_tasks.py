@@ -96,9 +96,9 @@ class GolemTasks:
         self.live.wants_snapshot.set()
         self._reconnector.hurry.set()
 
-    def sweep(self) -> None:
+    def sweep(self, *, crowded: bool) -> None:
         self.live.update_freshness()
-        self.query_cache.sweep()
+        self.query_cache.sweep(crowded=crowded)
         if self.live.connected:
             self.query_cache.read(Discovery())
             self.backfill.read_if_due()

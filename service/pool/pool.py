@@ -29,6 +29,7 @@ from service.pool.link_assignment import AWAY, GUEST, LinkAssignment, LinkRole
 from service.pool.link_scheduler import LinkScheduler
 from service.pool.listeners import EventListener, Listeners, ViewListener
 from service.pool.live_golem import LiveGolem
+from service.pool.query_cache import CROWD_ANSWERS
 from service.pool.stored_feed import StoredFeed
 from service.pool.timing import Timing
 from service.store.bulk import chunks
@@ -278,5 +279,7 @@ class Pool:
     async def _check_periodically(self) -> None:
         while True:
             await asyncio.sleep(self._timing.sweep_interval)
-            for member in list(self._members.values()):
-                member.sweep()
+            members = list(self._members.values())
+            crowded = sum(member.query_cache.size for member in members) > len(members) + CROWD_ANSWERS
+            for member in members:
+                member.sweep(crowded=crowded)

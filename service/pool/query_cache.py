@@ -19,7 +19,8 @@ from service.base.tasks import Tasks
 from service.pool.timing import Timing
 
 MAX_ANSWERS = 256  # for one Golem
-IDLE_SECONDS = 50.0  # an answer that nobody has asked for this long is dropped
+IDLE_SECONDS = 180.0  # an answer that nobody has asked for this long is dropped
+CROWD_ANSWERS = 300  # in a process, beside each Golem's discovery; past it only those in use are kept
 FORGOTTEN_SECONDS = 10.0  # an open screen asks far more often
 HISTORY_FRESH_SECONDS = 30.0
 SERIES_FRESH_SECONDS = 5.0  # its window moves even when nothing is recorded
@@ -86,8 +87,12 @@ class QueryCache:
             if at_once:
                 slot.not_before = -math.inf
 
-    def sweep(self) -> None:
-        self._slots.drop_idle(IDLE_SECONDS)
+    @property
+    def size(self) -> int:
+        return len(self._slots)
+
+    def sweep(self, *, crowded: bool) -> None:
+        self._slots.drop_idle(FORGOTTEN_SECONDS if crowded else IDLE_SECONDS)
 
     def clear(self) -> None:
         for query in list(self._slots):

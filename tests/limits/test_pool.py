@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from types import SimpleNamespace
 
 import asyncssh
@@ -34,7 +35,7 @@ from service.verbs.addressing import pinned
 from tests.support.accounts import scratch_core
 from tests.support.clock import MOMENT, frozen_clock
 from tests.support.limits import FAR, MIB, memory_capped
-from tests.support.loopback import http_server
+from tests.support.loopback import closed_port, http_server
 from tests.support.overload import answering, mute_port
 from tests.support.pool import serving
 from tests.support.relay import Relay
@@ -102,6 +103,27 @@ async def test_answers_kept():
     kept = [0, *range(256 * FAR - 255, 256 * FAR)]
     assert [answers.read(Grimoire(q=str(number))).value for number in kept] == list(map(str, kept))
     assert answers.read(Grimoire(q=str(kept[1] - 1))).status is Status.LOADING
+
+
+@pytest.mark.limit("Pool", "Fetches at once")
+async def test_idle_answers_go_sooner_in_a_crowd(tmp_path):
+    async with serving(tmp_path) as service, closed_port() as nowhere:
+        keys = [await service.add(f"{nowhere}/{name}", name) for name in ("quill", "wren")]
+
+        async def kept_after(seconds, each):
+            """How many answers of each Golem outlast a sweep, of some that were left so long unasked."""
+            caches = [service.pool._members[key].query_cache for key in keys]
+            for cache in caches:
+                for number in range(each + 1):
+                    await cache.wait(Grimoire(q=str(number)))
+            for cache in caches:
+                for query, slot in cache._slots.items():
+                    slot.asked_at = time.monotonic() - (181 if query == Grimoire(q="0") else seconds)
+            await until(lambda: all(Grimoire(q="0") not in cache._slots for cache in caches))
+            return [sum(isinstance(query, Grimoire) for query in cache._slots) for cache in caches]
+
+        assert await kept_after(100, each=149) == [149, 149]
+        assert await kept_after(11, each=150) == [0, 0]
 
 
 @pytest.mark.limit("Pool", "The past asked of a new Golem")
