@@ -91,7 +91,7 @@ class UserData:
         """Store the changed values in a few statements, since every other writer waits meanwhile."""
         async with self._database.write() as session:
             writers = {user_id for user_id, _ in batch}
-            users = set(await session.scalars(select(UserRow.id).where(UserRow.id.in_(writers))))
+            users = set(await session.scalars(select(UserRow.id).where(one_of(UserRow.id, writers))))
             for places in chunks([place for place, value in batch.items() if value is None]):
                 await session.execute(
                     delete(NoteRow).where(tuple_(NoteRow.user_id, NoteRow.name).in_(places))

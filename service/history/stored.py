@@ -13,6 +13,7 @@ from golem.state.activity import Anchor
 from golem.values import Mode
 from golem.view import GolemKey, LinkStatus
 from service.history.status_summary import StatusSummary
+from service.store.bulk import one_of
 from service.store.database import Database
 from service.store.tables.history import SavedStateRow, StateRow
 
@@ -29,7 +30,7 @@ async def stored_summaries(
     unheard = StatusSummary(reason=UNHEARD)
     status_summaries = dict.fromkeys(keys, unheard)
     async with database.read() as session:
-        for row in await session.scalars(select(StateRow).where(StateRow.golem_id.in_(keys))):
+        for row in await session.scalars(select(StateRow).where(one_of(StateRow.golem_id, keys))):
             summary = msgspec.json.decode(row.standing, type=StatusSummary)
             if row.watched_until <= now and summary.mode is not Mode.DEAD:
                 summary = replace(summary, link=LinkStatus.STALE, reason=UNWATCHED)

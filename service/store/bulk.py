@@ -22,6 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import InstrumentedAttribute
 
 from service.store.base import Base
 from service.store.database import Database
@@ -81,9 +82,12 @@ def _upserting_groups(
     return text.replace(row, ", ".join([row] * size)), converters
 
 
-def one_of(column: SQLColumnExpression[Any], values: Collection[Any]) -> ColumnElement[bool]:
-    """The condition that `column` is one of `values`, without `IN` for one: that leaves a reference cycle."""
-    return column == next(iter(values)) if len(values) == 1 else column.in_(values)
+def one_of(column: InstrumentedAttribute[Any], values: Collection[Any]) -> ColumnElement[bool]:
+    """The condition that `column` is one of `values`, for a query that is built often.
+
+    `column.in_` leaves a reference cycle, and a server keeps any that was alive at a collection.
+    """
+    return column.bool_op("IN")(bindparam(None, list(values), type_=column.type, expanding=True))
 
 
 def among(column: SQLColumnExpression[Any], name: str) -> ColumnElement[bool]:

@@ -14,7 +14,7 @@ from golem.state.parts import USDC, Worth
 from golem.timeline import Happening
 from golem.view import GolemKey
 from service.history.buckets import GRAINS, grain_for, mean_in
-from service.store.bulk import chunks
+from service.store.bulk import chunks, one_of
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import BucketRow
 
@@ -33,7 +33,7 @@ async def courses(
     """Each Golem's mean NAVs, oldest first, each dated at the middle of its interval."""
     step = grain_for((until - since) / POINTS, now - since)
     period = BucketRow.start.between(int(since - since % step), int(until))
-    means = await _means(session, units, BucketRow.golem_id.in_(units), BucketRow.step == step, period)
+    means = await _means(session, units, one_of(BucketRow.golem_id, units), BucketRow.step == step, period)
     found = defaultdict(list)
     for (key, _, start), nav in sorted(means.items()):
         found[key].append((min(max(start + step / 2, since), until), nav))
@@ -83,7 +83,7 @@ async def _edges(
             BucketRow.body.contains(f'"{_figure(unit)}":', autoescape=True),
         )
         edge = edge.order_by(BucketRow.start.desc() if last else BucketRow.start).limit(1).correlate(GolemRow)
-        own = GolemRow.id.in_([key for key in units if units[key] == unit])
+        own = one_of(GolemRow.id, [key for key in units if units[key] == unit])
         starts = await session.execute(select(GolemRow.id, edge.scalar_subquery()).where(own))
         places = [(GolemKey(key), step, start) for key, start in starts if start is not None]
         means |= await _means_at(session, units, places)

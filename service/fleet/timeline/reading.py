@@ -33,7 +33,7 @@ from service.history.status_summary import StatusSummary
 from service.history.stored import stored_summaries
 from service.history.trades import summing
 from service.history.trades.rows import GRAINS, joined_spans
-from service.store.bulk import chunks
+from service.store.bulk import chunks, one_of
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.trades import TallyRow, TradeRow
@@ -178,7 +178,7 @@ class _Reading:
                 session, TradeRow, TradeRow.at, func.count(), source.within(since, until)
             )
         else:
-            hours = (TallyRow.golem_id.in_(self._keys), TallyRow.facet == "hour")
+            hours = (one_of(TallyRow.golem_id, self._keys), TallyRow.facet == "hour")
             wanted = (*hours, TallyRow.start.between(int(since - since % hour), int(until)))
             slots = await self._by_slot(session, TallyRow, TallyRow.start, func.sum(TallyRow.trades), wanted)
         for key, at, count in slots:
@@ -204,7 +204,7 @@ class _Reading:
         }
         async with self._database.read() as session:
             added = await session.execute(
-                select(GolemRow.id, GolemRow.created_at).where(GolemRow.id.in_(unheard))
+                select(GolemRow.id, GolemRow.created_at).where(one_of(GolemRow.id, unheard))
             )
         for number, added_at in added:
             summary = unheard[key := GolemKey(number)]

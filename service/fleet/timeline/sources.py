@@ -16,6 +16,7 @@ from golem.times import format_duration
 from golem.view import GolemKey
 from service.history.reader import conditions
 from service.history.trades.rows import decode_trade
+from service.store.bulk import one_of
 from service.store.tables.alerts import AlertRow, WindowRow
 from service.store.tables.commands import CommandRow
 from service.store.tables.history import RecordRow
@@ -67,7 +68,7 @@ def sources(
 
     everyone = [*counted, *doubles]
     alerts = (
-        AlertRow.golem_id.in_(everyone),
+        one_of(AlertRow.golem_id, everyone),
         or_(AlertRow.golem_id.not_in(doubles), AlertRow.topic.in_(_OF_A_REGISTRATION)),
         or_(AlertRow.user_id.is_(None), AlertRow.user_id == user_id),
         AlertRow.severity > Severity.INFO.value,
@@ -75,12 +76,12 @@ def sources(
     closed = None if query.absence else AlertRow.closed_at
     yield Source(HappeningKind.ALERT, AlertRow, AlertRow.opened_at, alerts, _alert, closed)
 
-    windows = (WindowRow.golem_id.in_(everyone), WindowRow.ends_at > WindowRow.starts_at)
+    windows = (one_of(WindowRow.golem_id, everyone), WindowRow.ends_at > WindowRow.starts_at)
     yield Source(
         HappeningKind.MAINTENANCE, WindowRow, WindowRow.starts_at, windows, _window, WindowRow.ends_at
     )
 
-    orders = [CommandRow.golem_id.in_(everyone), CommandRow.shown.expression]
+    orders = [one_of(CommandRow.golem_id, everyone), CommandRow.shown.expression]
     if query.absence:
         orders.append(CommandRow.user_id != user_id)
     is_halt = CommandRow.kind == Halt.kind
@@ -89,7 +90,7 @@ def sources(
 
 
 def trade_source(keys: Sequence[GolemKey]) -> Source:
-    return Source(HappeningKind.TRADE, TradeRow, TradeRow.at, [TradeRow.golem_id.in_(keys)], _trade)
+    return Source(HappeningKind.TRADE, TradeRow, TradeRow.at, [one_of(TradeRow.golem_id, keys)], _trade)
 
 
 def _notice(row: RecordRow) -> dict[str, Any]:

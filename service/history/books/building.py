@@ -27,6 +27,7 @@ from service.history.books.writing import slot_of
 from service.history.trades.listing import conditions
 from service.history.trades.rows import decode_trade
 from service.history.trades.summing import TallyPart, parts_in
+from service.store.bulk import one_of
 from service.store.tables.books import AccountRow, CostRow, MarkRow
 from service.store.tables.trades import TradeRow
 
@@ -63,15 +64,22 @@ async def build_sheets(
     is_opening = and_(MarkRow.account_id == AccountRow.id, MarkRow.start == latest.scalar_subquery())
     openings = await _rows(
         session,
-        select(*cells).select_from(AccountRow).join(MarkRow, is_opening).where(AccountRow.id.in_(accounts)),
+        select(*cells)
+        .select_from(AccountRow)
+        .join(MarkRow, is_opening)
+        .where(one_of(AccountRow.id, accounts)),
     )
     within = (
-        MarkRow.account_id.in_(accounts),
+        one_of(MarkRow.account_id, accounts),
         MarkRow.start >= slot_of(start),
         MarkRow.start < math.ceil(end),
     )
     marks = openings + await _rows(session, select(*cells).where(*within))
-    spent = (CostRow.golem_id.in_(keys), CostRow.start >= math.ceil(start), CostRow.start < math.ceil(end))
+    spent = (
+        one_of(CostRow.golem_id, keys),
+        CostRow.start >= math.ceil(start),
+        CostRow.start < math.ceil(end),
+    )
     costs = await _rows(session, select(CostRow.golem_id, CostRow.start, CostRow.amount).where(*spent))
     payments = await payments_of(session, keys, min([slot_of(start), *(row[1] for row in openings)]), end)
     return await asyncio.to_thread(_sheets, holders, edges, now, parts, marks, costs, payments)

@@ -17,6 +17,7 @@ from golem.values import Mode
 from golem.view import GolemKey
 from service.history.books.reopening import revisions_of
 from service.history.status_summary import StatusSummary
+from service.store.bulk import one_of
 from service.store.tables.accounts import GolemRow
 from service.store.tables.books import AccountRow, MarkRow, PaymentRow
 from service.store.tables.trades import TradeRow
@@ -87,7 +88,7 @@ async def holders_of(session: AsyncSession, summaries: Mapping[GolemKey, StatusS
     last = select(MarkRow.at).where(MarkRow.account_id == row.id).order_by(MarkRow.start.desc()).limit(1)
     headed = (row.golem_id, row.id, row.life, row.unit, row.paper)
     query = select(*headed, last.scalar_subquery(), row.at, row.nav, row.unrealised, row.rough)
-    query = query.where(row.golem_id.in_(summaries))
+    query = query.where(one_of(row.golem_id, summaries))
     accounts: defaultdict[int, list[StoredAccount]] = defaultdict(list)
     for key, number, life, unit, paper, last_at, at, nav, unrealised, rough in await session.execute(
         query.order_by(row.id)
@@ -99,7 +100,9 @@ async def holders_of(session: AsyncSession, summaries: Mapping[GolemKey, StatusS
         for table in (TradeRow, PaymentRow)
     )
     holders = []
-    for key, *times in await session.execute(select(GolemRow.id, *firsts).where(GolemRow.id.in_(summaries))):
+    for key, *times in await session.execute(
+        select(GolemRow.id, *firsts).where(one_of(GolemRow.id, summaries))
+    ):
         known = [at for at in (*times, *(one.first.at for one in accounts[key])) if at is not None]
         holders.append(
             Holder(key, summaries[key], accounts[key], min(known, default=None), revisions.get(key, 0))

@@ -23,7 +23,7 @@ from service.base.errors import StoreError
 from service.history.books.building import NamedSpans, build_names, build_sheets
 from service.history.books.holders import Holder
 from service.history.books.reopening import revisions_of
-from service.store.bulk import chunks, upsert
+from service.store.bulk import chunks, one_of, upsert
 from service.store.database import Database
 from service.store.queue import WritePriority
 from service.store.tables.accounts import GolemRow
@@ -121,7 +121,7 @@ class Pages:
             else PageRow.body
         )
         query = select(PageRow.golem_id, PageRow.since, PageRow.stamp, PageRow.until, PageRow.whole, body)
-        query = query.where(PageRow.golem_id.in_(stamps), *of_kind, PageRow.since.in_(months))
+        query = query.where(one_of(PageRow.golem_id, stamps), *of_kind, one_of(PageRow.since, months))
         async with self._database.read() as session:
             pages = {
                 (GolemKey(key), months[since]): _Page(until, whole, days)
@@ -186,7 +186,7 @@ class Pages:
         with suppress(StoreError):
             async with self._database.write(WritePriority.HISTORY, LOCK_SECONDS) as session:
                 revisions = await revisions_of(session, pages)
-                present = set(await session.scalars(select(GolemRow.id).where(GolemRow.id.in_(pages))))
+                present = set(await session.scalars(select(GolemRow.id).where(one_of(GolemRow.id, pages))))
                 rows = [
                     {"golem_id": one.key, **place, "stamp": one.stamp, **pages[one.key]._asdict()}
                     for one in holders
@@ -196,9 +196,11 @@ class Pages:
                 if month.is_open_day:
                     outdated = (PageRow.facet == place["facet"], PageRow.since < month.edges[0] - DAY - HOUR)
                     await session.execute(
-                        delete(PageRow).where(PageRow.golem_id.in_(pages), PageRow.zone == zone, *outdated)
+                        delete(PageRow).where(
+                            one_of(PageRow.golem_id, pages), PageRow.zone == zone, *outdated
+                        )
                     )
-                others = (PageRow.golem_id.in_(pages), PageRow.zone != zone)
+                others = (one_of(PageRow.golem_id, pages), PageRow.zone != zone)
                 zones = select(PageRow.zone).where(*others).group_by(PageRow.zone)
                 surplus = zones.order_by(func.count().desc(), PageRow.zone).offset(MAX_ZONES - 1)
                 await session.execute(

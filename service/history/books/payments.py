@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from golem.books.queries import Payment
 from golem.view import GolemKey
 from service.history.books.reopening import reopen
-from service.store.bulk import chunks, upsert
+from service.store.bulk import chunks, one_of, upsert
 from service.store.tables.books import PaymentRow
 
 _decode = msgspec.json.Decoder(Payment).decode
@@ -20,7 +20,7 @@ async def payments_of(
 ) -> list[tuple[GolemKey, Payment]]:
     """Those from `since` up to, but not including, `until`, oldest first."""
     query = select(PaymentRow.golem_id, PaymentRow.body).where(
-        PaymentRow.golem_id.in_(keys), PaymentRow.at >= since, PaymentRow.at < until
+        one_of(PaymentRow.golem_id, keys), PaymentRow.at >= since, PaymentRow.at < until
     )
     rows = await session.execute(query.order_by(PaymentRow.at))
     return [(GolemKey(key), _decode(body)) for key, body in rows]

@@ -32,6 +32,7 @@ from service.history.books.reopening import CLOSING_SECONDS
 from service.history.books.writing import slot_of
 from service.history.stored import stored_summaries
 from service.history.trades import listing
+from service.store.bulk import one_of
 from service.store.tables.trades import TradeRow
 
 MAX_FINE_DAYS: Final = 7  # a longer period's equity goes by days
@@ -155,7 +156,7 @@ async def read_entries(core: Core, question: Behind) -> Entries:
         units = {question.unit, USD} if question.unit == USDC else {question.unit}
         lives = None if question.life is None else _lives(holders.values(), question.life)
         query = select(TradeRow.golem_id, TradeRow.body).where(
-            *listing.conditions(list(holders), lives, log), TradeRow.unit.in_(units)
+            *listing.conditions(list(holders), lives, log), one_of(TradeRow.unit, units)
         )
         rows = (await session.execute(query.order_by(*listing.order_of(log)).limit(limit + 1))).all()
     trades = await listing.keyed(rows[:limit])

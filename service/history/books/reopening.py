@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.view import GolemKey
-from service.store.bulk import upsert
+from service.store.bulk import one_of, upsert
 from service.store.tables.books import PageRow, RevisionRow
 
 LATE_SECONDS: Final = 300.0
@@ -33,5 +33,5 @@ async def reopen(session: AsyncSession, changed_from: Mapping[GolemKey, float]) 
 
 
 async def revisions_of(session: AsyncSession, keys: Collection[GolemKey]) -> dict[int, int]:
-    query = select(RevisionRow.golem_id, RevisionRow.revision).where(RevisionRow.golem_id.in_(keys))
+    query = select(RevisionRow.golem_id, RevisionRow.revision).where(one_of(RevisionRow.golem_id, keys))
     return dict((await session.execute(query)).all())

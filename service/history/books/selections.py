@@ -15,6 +15,7 @@ from service.accounts.core import Core
 from service.history.books.holders import Holder
 from service.history.books.reading import counted_holders
 from service.history.trades import listing
+from service.store.bulk import one_of
 from service.store.database import Database
 from service.store.tables.trades import TallyRow, TradeRow
 
@@ -29,7 +30,7 @@ class Placed(NamedTuple):
 async def names(database: Database, keys: Sequence[GolemKey]) -> dict[Grouping, list[str]]:
     """The assets and the venues that these Golems have traded."""
     found: dict[Grouping, list[str]] = {Grouping.ASSET: [], Grouping.VENUE: []}
-    wanted = (TallyRow.golem_id.in_(keys), TallyRow.facet.in_([facet.value for facet in found]))
+    wanted = (one_of(TallyRow.golem_id, keys), one_of(TallyRow.facet, [facet.value for facet in found]))
     async with database.read() as session:
         for facet, name in await session.execute(
             select(TallyRow.facet, TallyRow.name).where(*wanted).distinct()

@@ -7,7 +7,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.oracle.grades import Level
 from golem.view import GolemKey
-from service.store.bulk import upsert
+from service.store.bulk import one_of, upsert
 from service.store.tables.accounts import GolemRow, GrantRow, UserRow
 from service.store.tables.oracle import OracleLevelRow
 
@@ -25,8 +25,8 @@ async def raise_everyone(session: AsyncSession, levels: Mapping[GolemKey, Level]
         return
     current = or_(GrantRow.expires_at.is_(None), GrantRow.expires_at > now)
     users = union(
-        select(GolemRow.id, GolemRow.owner_id).where(GolemRow.id.in_(levels)),
-        select(GrantRow.golem_id, GrantRow.user_id).where(GrantRow.golem_id.in_(levels), current),
+        select(GolemRow.id, GolemRow.owner_id).where(one_of(GolemRow.id, levels)),
+        select(GrantRow.golem_id, GrantRow.user_id).where(one_of(GrantRow.golem_id, levels), current),
     )
     rows = [
         {"golem_id": key, "user_id": user, "level": int(levels[GolemKey(key)])}

@@ -11,7 +11,7 @@ from golem.past import FINE_SECONDS, KEPT_SECONDS, SILENCE_SECONDS
 from golem.view import GolemKey
 from service.history.past.packing import BASE_SECONDS, Base, pack
 from service.history.past.sampling import Kind, Sample
-from service.store.bulk import rows_of, upsert
+from service.store.bulk import one_of, rows_of, upsert
 from service.store.tables.history import MomentRow
 
 LASTING: Final = (Kind.THIN, Kind.TURN)
@@ -42,8 +42,8 @@ async def write_moments(session: AsyncSession, news: Mapping[GolemKey, Packed]) 
         return []
     # Past a year and one base's reach, no row that is still read can lose its base.
     limits = ((Kind.FINE,), FINE_SECONDS + SILENCE_SECONDS), (LASTING, KEPT_SECONDS + BASE_SECONDS)
-    theirs, now = MomentRow.golem_id.in_(bases), min(bases.values())
+    theirs, now = one_of(MomentRow.golem_id, bases), min(bases.values())
     return [
-        rows_of(MomentRow, theirs, MomentRow.kind.in_(kinds), MomentRow.at < now - kept)
+        rows_of(MomentRow, theirs, one_of(MomentRow.kind, kinds), MomentRow.at < now - kept)
         for kinds, kept in limits
     ]

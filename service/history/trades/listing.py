@@ -60,7 +60,7 @@ async def lives_of(session: AsyncSession, key: GolemKey, log: Trades) -> Lives:
 def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[ColumnElement[bool]]:
     wanted: list[ColumnElement[bool]] = [one_of(TradeRow.golem_id, keys)]
     if lives is not None:
-        wanted.append(TradeRow.life.in_(lives))
+        wanted.append(one_of(TradeRow.life, lives))
     for name, column in _EQUAL.items():
         if (value := getattr(log, name)) is not None:
             wanted.append(getattr(TradeRow, column) == value)
