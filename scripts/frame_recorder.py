@@ -27,7 +27,7 @@ class FixedPainter:
     def view(self, key: GolemKey) -> GolemView | None:
         return self.views.get(key)
 
-    def paint(self, now: float, glyphs: Glyphs, beat: float) -> Picture:
+    def paint(self, now: float, glyphs: Glyphs, beat: float, ahead: bool) -> Picture:
         return self.picture
 
 

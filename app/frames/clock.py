@@ -3,16 +3,21 @@
 import asyncio
 import contextlib
 import contextvars
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Final
 
-from app.frames.pace import FRAME_SECONDS
+from app.frames.pace import BATCH_FRAMES, BATCH_SECONDS, FRAME_SECONDS, Batch
 from app.frames.viewer_output import ViewerOutput
 from app.spectre.animator import SpectreAnimator
 
 # The longest that motion holds the loop before links and keys get a turn.
 SLICE_SECONDS: Final = 0.001
+TICK_BUDGET_SECONDS: Final = 0.008  # past this, those who can wait are drawn ahead in a later tick
+# A batch that ran this long is followed by single frames, until a round of those is this quick.
+LATE_BATCH_SECONDS: Final = 0.13
+QUICK_ROUND_SECONDS: Final = 0.05
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
 SHORTEST_REST_SECONDS: Final = 0.04  # shorter rests, taken more often, cost everyone frames
@@ -32,7 +37,9 @@ class FrameClock:
         self.ticks = 0
         self._must_wait = must_wait
         self._animator = SpectreAnimator()
+        self._batch = Batch(0.0, -math.inf, 1)
         self._outputs: dict[ViewerOutput, None] = {}
+        self._drawn_ahead: set[ViewerOutput] = set()  # to the end of the batch
         self._hurried: set[ViewerOutput] = set()
         self._unsent: list[tuple[ViewerOutput, bytes]] = []  # empty whenever the loop has a turn
         self._task: asyncio.Task[None] | None = None
@@ -53,6 +60,7 @@ class FrameClock:
 
     def remove(self, output: ViewerOutput) -> None:
         self._outputs.pop(output, None)
+        self._drawn_ahead.discard(output)
         output.on_input = None
 
     @contextlib.contextmanager
@@ -83,18 +91,16 @@ class FrameClock:
         due = time.monotonic()
         while self._outputs:
             started, self._busy = time.monotonic(), 0.0
-            await self._tick(started)
+            due = max(due, started - FRAME_SECONDS / 2)
+            await self._tick(started, due)
             due = max(due + FRAME_SECONDS, started + self._busy * (1 + REST_SHARE))
             await self._rest(due - time.monotonic())
         self._animator = SpectreAnimator()
 
-    async def _tick(self, tick: float) -> None:
+    async def _tick(self, tick: float, due: float) -> None:
         self.ticks += 1
-        now, since, burst = time.time(), tick, 0.0
-        self._step(now)
-        for output in list(self._outputs):
-            if output.pace.is_due(tick):
-                self._draw(output, now, tick)
+        since, burst = tick, 0.0
+        for _ in self._work(tick, due):
             if time.monotonic() - since >= SLICE_SECONDS:
                 self._send()
                 held = time.monotonic() - since
@@ -105,13 +111,41 @@ class FrameClock:
                 # Rest within a long tick too, or a login would wait for a slice at each of its turns.
                 owed = tick + self._busy * (1 + REST_SHARE) - time.monotonic()
                 await self._rest(owed if owed >= SHORTEST_REST_SECONDS else 0)
-                now, since = time.time(), time.monotonic()
+                since = time.monotonic()
         self._send()
         self._busy += time.monotonic() - since
 
-    def _step(self, now: float) -> None:
+    def _work(self, tick: float, due: float) -> Iterator[None]:
+        """Do one tick's sending and drawing, and yield wherever the loop may have a turn."""
+        self._unsent += [(output, frame) for output in self._outputs if (frame := output.next_frame())]
+        self._send()
+        if due - self._batch.tick > (self._batch.frames - 0.25) * FRAME_SECONDS:
+            yield from self._begin_batch(due)
+        batch = self._batch
+        for output in [output for output in self._outputs if output not in self._drawn_ahead]:
+            if batch.frames > 1 and output.is_calm(tick):
+                if not self._can_wait(output, tick):
+                    self._draw_ahead(output)
+            elif output.pace.is_due(tick):
+                self._draw(output, time.time(), tick)
+            yield
+
+    def _can_wait(self, output: ViewerOutput, tick: float) -> bool:
+        """Whether this tick has had its share of drawing, and the batch has a later one for this viewer."""
+        in_time = tick - output.drawn_until < BATCH_SECONDS - FRAME_SECONDS / 2
+        return in_time and time.monotonic() - tick > TICK_BUDGET_SECONDS
+
+    def _begin_batch(self, tick: float) -> Iterator[None]:
+        """Step the Spectres. Under overload a batch has one frame, since six and then a gap would stutter."""
+        last = self._batch
+        keeps_up = tick - last.tick < (LATE_BATCH_SECONDS if last.frames > 1 else QUICK_ROUND_SECONDS)
+        batch = self._batch = Batch(
+            time.time() - time.monotonic() + tick, tick, BATCH_FRAMES if keeps_up else 1
+        )
+        self._drawn_ahead.clear()
         try:
-            self._animator.step(now)
+            self._animator.step(batch.now, batch.frames)
+            yield from self._animator.draw_shown() if keeps_up else ()
         except Exception as error:
             # Everyone shares the animator: a fresh one starts from present values, and no screen stops.
             self._animator = SpectreAnimator()
@@ -119,6 +153,7 @@ class FrameClock:
 
     def _hurry(self, output: ViewerOutput) -> None:
         """Schedule an early frame for input. Keys that arrive together are drawn together."""
+        self._drawn_ahead.discard(output)
         if output not in self._hurried:
             self._hurried.add(output)
             wait = output.pace.wait_for_input(time.monotonic())
@@ -136,6 +171,13 @@ class FrameClock:
         try:
             if frame := output.draw(self._animator, now, tick):
                 self._unsent.append((output, frame))
+        except Exception as error:
+            self._drop(output, error)
+
+    def _draw_ahead(self, output: ViewerOutput) -> None:
+        try:
+            if output in self._outputs and output.draw_ahead(self._animator, self._batch):
+                self._drawn_ahead.add(output)
         except Exception as error:
             self._drop(output, error)
 

@@ -10,6 +10,7 @@ from app.frames.colourizer import SCANLINE_PITCH, ColourSettings
 from app.frames.crisis import Crisis, crisis_of
 from app.frames.effect_context import EffectContext, Effects
 from app.frames.layers.stack import EffectStack
+from app.frames.pace import BATCH_SECONDS
 from app.frames.picture import Painter, Picture
 from app.frames.screen import Screen
 from app.frames.sprite_layer import SpriteLayer
@@ -43,6 +44,11 @@ class Compositor:
         self._scanline = 0
         self._effects_due = -math.inf
 
+    @property
+    def limits_flashes(self) -> bool:
+        """Whether each frame may differ only a little from the last, so that no two may be sent as one."""
+        return self._preferences.photosensitive
+
     def redraw(self) -> None:
         """Send every cell again with the next frame."""
         self._renew = True
@@ -58,9 +64,14 @@ class Compositor:
         self._steps_down = tiers
         self._adopt_preferences()
 
-    def frame(self, now: float, animator: SpectreAnimator) -> bytes:
-        """What to send so that the terminal shows this instant. The caller steps the animator."""
+    def frame(self, now: float, animator: SpectreAnimator, ahead: bool = False) -> bytes:
+        """What to send so that the terminal shows this instant. The caller steps the animator.
+
+        A frame is `ahead` if it is drawn at once after the last, so that no news can have come between.
+        """
         painter = self._painter
+        if self._now is not None and now < self._now < now + BATCH_SECONDS:
+            now = self._now  # input overtook the frames drawn ahead, and time must not run back
         seconds = 0.0 if self._now is None else min(max(now - self._now, 0.0), 1.0)
         self._now = now
         self._elapsed += seconds
@@ -71,7 +82,7 @@ class Compositor:
         if self._effects.moving:
             self._seconds += seconds * self._effects.speed
 
-        picture, last = painter.paint(now, self._glyphs, self._beat), self._picture
+        picture, last = painter.paint(now, self._glyphs, self._beat, ahead), self._picture
         if picture is not last:
             self._picture = picture
             self._shown_golems = tuple({_subject(picture), *(sprite.golem for sprite in picture.sprites)})
@@ -79,11 +90,12 @@ class Compositor:
         new_scene = picture is not last or self._renew or self._elapsed >= self._effects_due
         for key in self._shown_golems if new_scene else ():
             animator.watch(key, None if key == _NOBODY else painter.view(key), now)
-        self._beat = animator.beat(_subject(picture))
+        if new_scene or not ahead:
+            self._beat = animator.beat(_subject(picture))
         if new_scene:
             self._set_scene(picture, last, animator)
         assert self._screen is not None
-        changed = self._sprite_layer.draw_sprites(animator, self._draw_options, new_scene)
+        changed = self._sprite_layer.draw_sprites(animator, self._draw_options, new_scene, now)
         if last is not None and picture.golem != last.golem and self._effects.moving:
             self._screen.begin_crossfade()
             seconds = 0.0

@@ -1,8 +1,12 @@
 """When a viewer is due a frame, and how finely it can be drawn. Pure: times are arguments."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 FRAME_SECONDS: Final = 1 / 60
+# Frames drawn in a row find their code and data in the processor's cache, and cost far less for it.
+BATCH_FRAMES: Final = 6
+BATCH_SECONDS: Final = BATCH_FRAMES * FRAME_SECONDS
+CALM_SECONDS: Final = 2.0  # without input, before a viewer's frames are drawn ahead
 UNFOCUSED_FRAME_SECONDS: Final = 1 / 10
 HIDDEN_FRAME_SECONDS: Final = 1.0  # not never: notices are raised while a frame is painted
 # Seconds without input, and the time between frames from then on; longest first.
@@ -21,6 +25,14 @@ LONGEST_RECOVERY_SECONDS: Final = 600.0
 MAX_STEPS_DOWN: Final = 2
 
 
+class Batch(NamedTuple):
+    """The frames that the Spectres were stepped through at once."""
+
+    now: float  # the wall time of the first
+    tick: float  # and its monotonic time
+    frames: int
+
+
 class Pace:
     def __init__(self, now: float) -> None:
         self.focused = True
@@ -32,6 +44,11 @@ class Pace:
 
     def touch(self, now: float) -> None:
         self.urgent, self._input_at = True, now
+        if self._drawn_at > now + FRAME_SECONDS / 2:  # input waits for no frame that was drawn ahead
+            self._earliest = self._drawn_at = now
+
+    def is_calm(self, now: float) -> bool:
+        return not self.urgent and now - self._input_at >= CALM_SECONDS
 
     def wait_for_input(self, now: float) -> float:
         """Seconds until input may be drawn without passing 60 frames a second."""
@@ -68,11 +85,11 @@ class QualityTier:
         self._changed_at = 0.0
         self._recovery = FIRST_RECOVERY_SECONDS / 2
 
-    def note(self, cpu_seconds: float, now: float) -> bool:
-        """Count one frame, and say whether `steps_down` changed."""
-        self._frames += 1
-        self._late += cpu_seconds > LATE_FRAME_SECONDS
-        self._easy += cpu_seconds < EASY_FRAME_SECONDS
+    def note(self, cpu_seconds: float, now: float, frames: int = 1) -> bool:
+        """Count frames that took this long together, and say whether `steps_down` changed."""
+        self._frames += frames
+        self._late += frames * (cpu_seconds > frames * LATE_FRAME_SECONDS)
+        self._easy += frames * (cpu_seconds < frames * EASY_FRAME_SECONDS)
         if self._frames < TIER_WINDOW_FRAMES:
             return False
         late, easy = self._late / self._frames, self._easy / self._frames

@@ -25,8 +25,9 @@ class Painter(Protocol):
 
     def view(self, key: GolemKey) -> GolemView | None: ...
 
-    def paint(self, now: float, glyphs: Glyphs, beat: float) -> Picture:
+    def paint(self, now: float, glyphs: Glyphs, beat: float, ahead: bool) -> Picture:
         """Paint the picture, every frame, for the wall time and the heartbeat's phase (0 to 1).
 
-        Returns the same object, at almost no cost, until something has changed.
+        Returns the same object, at almost no cost, until something has changed. For a frame that is drawn
+        `ahead` of its time there is no news to look for.
         """

@@ -3,7 +3,7 @@
 A few cells change in a frame, so they are followed one by one: a NumPy call costs as much as ten of them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from app.frames.picture import Picture
 from app.spectre.animator import SpectreAnimator
 from app.spectre.draw_options import DrawOptions
 from app.spectre.sprite import Sprite
-from app.spectre.sprite_cells import SpriteCells
+from app.spectre.sprite_cells import LOGGED_FRAMES, SpriteCells
 
 _HIDDEN = -1
 _BACKDROP = PAPER_MASK | VEIL_MASK
@@ -37,9 +37,8 @@ class _PlacedSprite:
         targets = np.full((height, width), _HIDDEN)
         targets[rows - y, columns - x] = self.open
         self.targets = targets.reshape(-1).data  # for each of its cells, its place on the screen
-        self.source: Callable[[], SpriteCells]  # set with each scene
         self.drawn: SpriteCells | None = None
-        self.edition = 0
+        self.frame = 0  # the last one that is drawn
 
 
 class SpriteLayer:
@@ -49,6 +48,7 @@ class SpriteLayer:
         self.frame: Cells = ~self.scene
         self._last_scene = self.frame.copy()
         self._scene, self._frame = self.scene.data, self.frame.data
+        self._latest = -1  # the animator's frame when the sprites' cells were last asked for
         self._spots: list[_PlacedSprite] = []
         self._overlaps: list[tuple[_PlacedSprite, list[int]]] = []  # each one's cells that another shares
 
@@ -69,42 +69,40 @@ class SpriteLayer:
         )
         self._overlaps = [(spot, places) for spot, places in shared if places]
 
-    def draw_sprites(self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool) -> list[int]:
-        """Bring `frame` up to date, and return the places in it that may have changed."""
+    def draw_sprites(
+        self, animator: SpectreAnimator, options: DrawOptions, new_scene: bool, now: float
+    ) -> list[int]:
+        """Bring `frame` up to this time, and return the places in it that may have changed."""
         changed: list[int] = []
         if new_scene:
             # No effect draws on a stage, so a difference never wipes out a sprite that stays.
             places = (self.scene != self._last_scene).nonzero()[0]
             self.frame[places] = self._last_scene[places] = self.scene[places]
             changed = places.tolist()
+        unmoved, latest, frame = len(changed), animator.frame, animator.frame_at(now)
+        if new_scene or latest != self._latest:
+            self._latest = latest
             for spot in self._spots:
-                spot.source = animator.source(spot.sprite, options)
-        moved = False
+                source = animator.cells(spot.sprite, options)
+                if source is not spot.drawn or not 0 <= latest - spot.frame <= LOGGED_FRAMES:
+                    spot.drawn, spot.frame = source, latest
+                    self._draw(spot, enumerate(source.flat), changed)
         for spot in self._spots:
-            source = spot.source()
-            if source is not spot.drawn:
-                self._draw(spot, source, range(len(source.flat)), changed)
-            elif source.edition != spot.edition:
-                self._draw(spot, source, source.since(spot.edition), changed)
-            else:
-                continue
-            moved = True
-        for spot, shared in self._overlaps if moved else ():
+            while spot.frame < frame and spot.drawn:
+                spot.frame += 1
+                if changes := spot.drawn.changes_in(spot.frame):
+                    self._draw(spot, changes.items(), changed)
+        for spot, shared in self._overlaps if len(changed) > unmoved else ():
             if drawn := spot.drawn:
-                self._draw(spot, drawn, filter(drawn.flat.__getitem__, shared), changed)
+                self._draw(spot, ((place, cell) for place in shared if (cell := drawn.flat[place])), changed)
         return changed
 
-    def _draw(
-        self, spot: _PlacedSprite, source: SpriteCells, places: Iterable[int], changed: list[int]
-    ) -> None:
-        spot.drawn, spot.edition = source, source.edition
-        cells, targets, scene, frame = source.flat, spot.targets, self._scene, self._frame
-        for place in places:
+    def _draw(self, spot: _PlacedSprite, cells: Iterable[tuple[int, int]], changed: list[int]) -> None:
+        targets, scene, frame = spot.targets, self._scene, self._frame
+        for place, cell in cells:
             if (target := targets[place]) == _HIDDEN:
                 continue
             under = scene[target]
-            if cell := cells[place]:
-                # A sprite has a paper of its own only where it glows.
-                cell |= under & (VEIL_MASK if cell & PAPER_MASK else _BACKDROP)
-            frame[target] = cell or under
+            # A sprite has a paper of its own only where it glows.
+            frame[target] = cell | under & (VEIL_MASK if cell & PAPER_MASK else _BACKDROP) if cell else under
             changed.append(target)

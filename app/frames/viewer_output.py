@@ -1,14 +1,27 @@
-"""One viewer on the clock: draws a frame when it is due and the link has room, and writes it."""
+"""One viewer on the clock: draws frames that are due while the link has room, and writes them."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Callable
-from typing import Protocol
+from typing import Final, Protocol
 
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
-from app.frames.pace import EASY_FRAME_SECONDS, INPUT_BACKLOG_BYTES, MOTION_BACKLOG_BYTES, Pace, QualityTier
+from app.frames.pace import (
+    EASY_FRAME_SECONDS,
+    FRAME_SECONDS,
+    INPUT_BACKLOG_BYTES,
+    MOTION_BACKLOG_BYTES,
+    Batch,
+    Pace,
+    QualityTier,
+)
 from app.frames.picture import Painter
 from app.spectre.animator import SpectreAnimator
+
+LONGEST_DRAW_SECONDS: Final = 0.002  # past this, the rest of a batch waits for the next tick
+MAX_LATE_FRAMES: Final = 2
 
 
 class Sink(Protocol):
@@ -26,6 +39,8 @@ class ViewerOutput:
         self.pace = Pace(time.monotonic())
         self.on_error = on_error
         self.on_input: Callable[[ViewerOutput], None] | None = None  # set by the clock
+        self.drawn_until = -math.inf  # the tick of the last frame that was drawn, or was not due
+        self._queue = deque[bytes]()  # a frame for each coming tick
         self._compositor = Compositor(painter, capabilities)
         self._sink = sink
         self._tier = QualityTier()
@@ -51,24 +66,70 @@ class ViewerOutput:
     def adapt(self, capabilities: Capabilities) -> None:
         self._compositor.adapt(capabilities)
 
+    def is_calm(self, tick: float) -> bool:
+        """Whether frames may be drawn ahead. Input would send those that wait all at once."""
+        return self.pace.is_calm(tick) and not self._compositor.limits_flashes
+
     def draw(self, animator: SpectreAnimator, now: float, tick: float) -> bytes:
         """Draw a frame at wall time `now` and monotonic `tick`, if the link has room. It must be sent."""
+        if not self._has_room():
+            return b""
+        started = self._timer()
+        self._queue_frame(animator, now, tick, ahead=False)
+        self._note_cost(self._timer() - started, tick, 1)
+        self.drawn_until = max(self.drawn_until, tick)
+        frames = b"".join(self._queue)
+        self._queue.clear()
+        return frames
+
+    def draw_ahead(self, animator: SpectreAnimator, batch: Batch) -> bool:
+        """Queue what is left of a batch for `next_frame`. Return whether room and time allowed all."""
+        queue, started, frames = self._queue, self._timer(), 0
+        first = round(max(self.drawn_until - batch.tick, -FRAME_SECONDS) / FRAME_SECONDS) + 1
+        # Frames left over from the last batch make all that follow late.
+        late = len(queue) if first == 0 else 0
+        for _ in range(late - MAX_LATE_FRAMES):
+            queue.appendleft(queue.popleft() + queue.popleft())
+        late, took = min(late, MAX_LATE_FRAMES), 0.0
+        for step in range(first, batch.frames):
+            later = step * FRAME_SECONDS
+            if not self.pace.is_due(batch.tick + later):
+                queue.append(b"")
+            elif took < LONGEST_DRAW_SECONDS and self._has_room():
+                self._queue_frame(animator, batch.now + later, batch.tick + later, ahead=frames > 0)
+                frames, took = frames + 1, self._timer() - started
+            else:
+                break
+            self.drawn_until = batch.tick + later
+            if late and not queue[-1]:
+                queue.pop()
+                late -= 1
+        if frames:
+            self._note_cost(took, batch.tick, frames)
+        return self.drawn_until > batch.tick + (batch.frames - 1.5) * FRAME_SECONDS
+
+    def next_frame(self) -> bytes:
+        """Take the frame that was drawn ahead for this tick, if any was. It must be sent."""
+        return self._queue.popleft() if self._queue else b""
+
+    def send(self, frame: bytes) -> None:
+        self._sink.write(frame)
+
+    def _has_room(self) -> bool:
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES
         # Asking costs a system call, so it waits until enough was written to matter.
         if self._most_owed > room:
-            self._most_owed = self._sink.backlog()
-            if self._most_owed > room:
-                return b""
-        self.pace.drawn(tick)
-        started = self._timer()
-        frame = self._compositor.frame(now, animator)
-        took = self._timer() - started
-        # Reading the processor's time costs a system call, and a frame that was quick by the wall was quick.
-        self._timer = time.perf_counter if took < EASY_FRAME_SECONDS else time.thread_time
-        if self._tier.note(took, tick):
-            self._compositor.step_down(self._tier.steps_down)
-        return frame
+            self._most_owed = self._sink.backlog() + sum(map(len, self._queue))
+        return self._most_owed <= room
 
-    def send(self, frame: bytes) -> None:
+    def _queue_frame(self, animator: SpectreAnimator, now: float, tick: float, ahead: bool) -> None:
+        self.pace.drawn(tick)
+        frame = self._compositor.frame(now, animator, ahead)
         self._most_owed += len(frame)
-        self._sink.write(frame)
+        self._queue.append(frame)
+
+    def _note_cost(self, seconds: float, tick: float, frames: int) -> None:
+        # Reading the processor's time costs a system call, and what was quick by the wall was quick.
+        self._timer = time.perf_counter if seconds < frames * EASY_FRAME_SECONDS else time.thread_time
+        if self._tier.note(seconds, tick, frames):
+            self._compositor.step_down(self._tier.steps_down)

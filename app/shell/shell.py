@@ -201,10 +201,12 @@ class Shell:
             self.workspace.toast("That failed. The server's log has the cause.", Urgency.HIGH, bad=True)
             self.workspace.terminal.report(error)
 
-    def paint(self, now: float, glyphs: Glyphs = Glyphs.BRAILLE, beat: float = 0.0) -> Picture:
+    def paint(
+        self, now: float, glyphs: Glyphs = Glyphs.BRAILLE, beat: float = 0.0, ahead: bool = False
+    ) -> Picture:
         workspace, composition = self.workspace, self._composition
         viewer_state = workspace.viewer_state
-        poll = int((now - viewer_state.stagger) * POLLS_PER_SECOND)
+        poll = self._poll if ahead else int((now - viewer_state.stagger) * POLLS_PER_SECOND)
         if self._picture and poll == self._poll and now < self._due and not workspace.changed:
             return self._picture
         viewer_state.now, viewer_state.beat = now, beat

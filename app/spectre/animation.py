@@ -1,6 +1,8 @@
 """One Golem's creature as it lives on from frame to frame, at one pace."""
 
 import math
+import sys
+from dataclasses import dataclass
 from typing import Final
 
 from cachetools import FIFOCache
@@ -18,8 +20,8 @@ from app.spectre.face import Face, face_of
 from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import SpectreSize, layout_of
 from app.spectre.life_signs import Being, LifeSigns, signs_of
-from app.spectre.pose import PHI_PEAK, carried, places_of, pose_of
-from app.spectre.springs import DotSprings, both_ways
+from app.spectre.pose import PHI_PEAK, Pose, carried, places_of, pose_of
+from app.spectre.springs import DotSprings
 from app.spectre.sprite_cells import SpriteCells
 from app.spectre.targets import targets
 from golem.coherence import clamp
@@ -38,23 +40,41 @@ _QUICK: Final = (Cue.ACTED, Cue.MARKER, Cue.TERRIFIED, Cue.VIOLATION, Cue.CORREC
 Shape = tuple[bool, int, int, Glyphs]  # ringed, width, height
 
 
+@dataclass(slots=True)
+class _Posed:
+    """A pose, and the frames in which it holds."""
+
+    pose: Pose
+    face: Face
+    state: DrawState
+    resting: bool
+    first: int
+    end: int = sys.maxsize
+
+
+@dataclass(slots=True)
+class _Drawn:
+    """A drawing, and how far it has come."""
+
+    drawing: SpectreDrawing
+    posed: _Posed | None = None
+    frame: int = -1
+    asked_in: int = -1  # the last frame of the batch in which a viewer asked for it
+
+
 class SpectreAnimation:
     def __init__(self, key: GolemKey, options: DrawOptions, row: int, now: float) -> None:
         self.key, self.options, self.row = key, options, row
         self.used_at = self.due_at = self._posed_at = self._tidied_at = now
         self.state = DrawState(LifeSigns(Being.UNKNOWN), Channels(), Ages())
         self._view: GolemView | None = None
+        self._tidied_in = 0  # the frame
         self._started = False
         self._anatomy: Anatomy = anatomy_of(seed_of(key))
-        self._pose = pose_of(self.state)
-        self._face = Face()
+        self._poses: list[_Posed] = []  # those that held in the latest batch of frames
         self._resting = False
         self._cues = Cues()
-        self._drawings = FIFOCache[Shape, SpectreDrawing](MAX_DRAWINGS)
-        self._settled: dict[Shape, SpriteCells] = {}  # what will not change before the next pose
-        self._dressed: dict[Shape, SpectreDrawing] = {}  # in the present pose
-        self._drawn_in: dict[Shape, int] = {}  # the frame
-        self._seen: set[Shape] = set()  # since the last tidying
+        self._drawings = FIFOCache[Shape, _Drawn](MAX_DRAWINGS)
         self._pulses: dict[Shape, SpriteCells] = {}
 
     def is_due(self, view: GolemView | None, now: float) -> bool:
@@ -76,51 +96,72 @@ class SpectreAnimation:
         bearing = carried(state, math.inf if settle else 0 if resting else seconds)
         self.state = state._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
         self._notice_peaks(before.channels, state.channels, now)
-        self._pose, self._face, self._resting = pose_of(self.state), face_of(self.state), resting
-        self._drive(bank, springs, settle or state.buried)
+        pose, self._resting = pose_of(self.state), resting
+        self._add_pose(pose, springs)
+        self._drive(pose, bank, springs, settle or state.buried)
         # A new view moves the fast channels, so the next pose comes sooner.
         self.due_at = now + min(_interval(self.state), LIVELY if changed else CALM)
         self._started = True
-        self._drop_unseen(now)
-        self._dressed.clear()
-        self._drawn_in.clear()
-        self._settled.clear()
+        self._drop_unseen(now, springs.frame)
         self._pulses.clear()
 
     def cells(self, shape: Shape, springs: DotSprings) -> SpriteCells:
-        """One shape's cells in this frame. Its first viewer has them drawn."""
-        if (cells := self._settled.get(shape)) is not None:
-            return cells
-        if (drawing := self._dressed.get(shape)) is None:
-            drawing = self._dressed[shape] = self._drawings.get(shape) or self._new_drawing(shape)
-            drawing.set_pose(self._pose, self._face, self.state, at_once=self._resting)
-            small = drawing.layout.size <= SpectreSize.MINI and self.state.life.gathered == 1
-            if small or self._resting:
-                numbers = both_ways(self._anatomy.homes) if small else springs.numbers[self.row]
-                cells = self._settled[shape] = drawing.move(numbers)
-                return cells
-        if self._drawn_in.get(shape) != springs.frame:
-            self._drawn_in[shape] = springs.frame
-            drawing.move(springs.numbers[self.row])
-        return drawing.shown
+        """One shape's cells, with their changes in the latest batch."""
+        drawn = self._drawings.get(shape) or self._new_drawing(shape)
+        drawn.asked_in = springs.frame
+        if drawn.frame != springs.frame:
+            self.draw(shape, springs)
+        return drawn.drawing.shown
+
+    def shapes_asked_in(self, frame: int) -> list[Shape]:
+        """Those whose cells were last asked for in the batch that ended with this frame."""
+        return [shape for shape, drawn in self._drawings.items() if drawn.asked_in == frame]
+
+    def draw(self, shape: Shape, springs: DotSprings) -> None:
+        """Take a shape's drawing through the latest batch, unless it has been."""
+        if (drawn := self._drawings.get(shape)) is None or drawn.frame == springs.frame:
+            return
+        drawing, drawn.frame, first = drawn.drawing, springs.frame, springs.first_frame
+        for posed in self._poses:
+            if posed.end <= first:
+                continue
+            start = max(posed.first, first)
+            small = drawing.layout.size <= SpectreSize.MINI and posed.state.life.gathered == 1
+            if posed is not drawn.posed:
+                drawn.posed = posed
+                drawing.set_pose(posed.pose, posed.face, posed.state, at_once=posed.resting)
+            elif small or posed.resting:
+                continue
+            path = springs.paths[self.row, start - first : posed.end - first]
+            drawing.move(self._anatomy.homes[None] if small else path, start)
 
     def pulse(self, shape: Shape) -> SpriteCells:
         if (cells := self._pulses.get(shape)) is None:
             cells = self._pulses[shape] = heart.pulse(self.state, *shape[1:])
         return cells
 
-    def _new_drawing(self, shape: Shape) -> SpectreDrawing:
-        ringed, width, height, glyphs = shape
-        self._drawings[shape] = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
-        return self._drawings[shape]
+    def _add_pose(self, pose: Pose, springs: DotSprings) -> None:
+        """Have a pose hold from the next frame on, or the first one from the start."""
+        first = springs.frame + 1 if self._poses else 0
+        if self._poses:
+            self._poses[-1].end = first
+        self._poses = [posed for posed in self._poses if posed.end > springs.first_frame]
+        self._poses.append(_Posed(pose, face_of(self.state), self.state, self._resting, first))
 
-    def _drop_unseen(self, now: float) -> None:
+    def _new_drawing(self, shape: Shape) -> _Drawn:
+        ringed, width, height, glyphs = shape
+        drawing = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
+        drawn = self._drawings[shape] = _Drawn(drawing)
+        return drawn
+
+    def _drop_unseen(self, now: float, frame: int) -> None:
         """Drop drawings that are no longer shown, or one would be kept for every size that it ever had."""
-        self._seen.update(self._dressed)
         if abs(now - self._tidied_at) > UNSEEN_SECONDS:
-            for shape in self._drawings.keys() - self._seen:
+            for shape in [
+                shape for shape, drawn in self._drawings.items() if drawn.asked_in < self._tidied_in
+            ]:
                 del self._drawings[shape]
-            self._seen, self._tidied_at = set(), now
+            self._tidied_at, self._tidied_in = now, frame
 
     def _take_in(self, view: GolemView | None, now: float, bank: ChannelBank) -> LifeSigns:
         signs, was = signs_of(view), self.state.signs.being
@@ -155,8 +196,8 @@ class SpectreAnimation:
         if self._started and before.compounding_momentum <= MOMENTUM_PULSE < after.compounding_momentum:
             self._cues.fire(Cue.MOMENTUM, now)
 
-    def _drive(self, bank: ChannelBank, springs: DotSprings, settle: bool) -> None:
-        row, pose = self.row, self._pose
+    def _drive(self, pose: Pose, bank: ChannelBank, springs: DotSprings, settle: bool) -> None:
+        row = self.row
         springs.aims[row] = places_of(self._anatomy, pose, self.state)
         if settle:
             springs.start(row, springs.aims[row])

@@ -1,11 +1,11 @@
-"""Every watched Golem's creature, stepped together once a frame and shared by all its viewers."""
+"""Every watched Golem's creature, stepped together in batches of frames and shared by all its viewers."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from typing import Final
 
-from app.spectre.animation import SpectreAnimation
+from app.spectre.anatomy import STEPS_PER_SECOND
+from app.spectre.animation import LIVELY, SpectreAnimation
 from app.spectre.channels import ChannelBank, Channels
 from app.spectre.draw_options import DrawOptions
 from app.spectre.springs import DotSprings
@@ -19,7 +19,7 @@ _USUAL: Final = DrawOptions()
 
 
 class SpectreAnimator:
-    """Animates all Spectres. Each frame: `step` once, then read those that are watched. Unix times."""
+    """Animates all Spectres. For each batch: `step` once, then read those that are watched. Unix times."""
 
     def __init__(self) -> None:
         self._views: dict[GolemKey, GolemView | None] = {}
@@ -37,17 +37,33 @@ class SpectreAnimator:
         self._views[key] = view
         self._animation(key, _USUAL, now).used_at = now
 
-    def step(self, now: float) -> None:
-        seconds = 0.0 if self._now is None else max(now - self._now, 0.0)
-        self._now = now
+    @property
+    def frame(self) -> int:
+        """The number of the latest frame. Channels and heartbeats are those of that one."""
+        return self._springs.frame
+
+    def frame_at(self, now: float) -> int:
+        """The number of the frame in the latest batch that is nearest to a time."""
+        springs = self._springs
+        early = round(((self._now or now) - now) * STEPS_PER_SECOND)
+        return max(springs.frame - early, springs.first_frame) if early > 0 else springs.frame
+
+    def step(self, now: float, frames: int = 1) -> None:
+        """Work out a batch of frames, a sixtieth of a second apart. The first is at `now`."""
+        for name in [name for name, one in self._animations.items() if now - one.used_at > FORGET_SECONDS]:
+            self._forget(name)
         self._channels.clear()
-        self._bank.ease(seconds)
-        for name, animation in list(self._animations.items()):
-            if now - animation.used_at > FORGET_SECONDS:
-                self._forget(name)
-            elif animation.is_due(view := self._views.get(animation.key), now):
-                animation.update(view, now, self._bank, self._springs)
-        self._springs.advance(seconds)
+        self._springs.begin_batch(frames)
+        watched = [(animation, self._views.get(animation.key)) for animation in self._animations.values()]
+        for frame in range(frames):
+            at = now + frame / STEPS_PER_SECOND
+            seconds = 0.0 if self._now is None else max(at - self._now, 0.0)
+            self._now = at
+            self._bank.ease(seconds)
+            for animation, view in watched:
+                if animation.is_due(view, at):
+                    animation.update(view, at, self._bank, self._springs)
+            self._springs.advance(seconds)
 
     def channels(self, key: GolemKey) -> Channels:
         if key not in self._channels:
@@ -58,15 +74,22 @@ class SpectreAnimator:
         """The heartbeat's place in its cycle, from 0 to 1. It stands still while the link is not live."""
         return self._bank.heartbeat(self._animation(key, _USUAL).row) / math.tau
 
-    def source(self, sprite: Sprite, options: DrawOptions) -> Callable[[], SpriteCells]:
-        """What gives a sprite's cells in each frame. Ask anew now and then, or its creature is forgotten."""
+    def cells(self, sprite: Sprite, options: DrawOptions) -> SpriteCells:
+        """A sprite's cells in the latest batch. A creature that nobody asks for is forgotten."""
         figure, key, (_, _, width, height) = sprite
         animation = self._animation(key, options)
         animation.used_at = self._now or animation.used_at
         if figure is SpriteKind.PULSE:
-            return partial(animation.pulse, (False, width, height, options.glyphs))
+            return animation.pulse((False, width, height, options.glyphs))
         shape = (figure is SpriteKind.RINGED_SPECTRE, width, height, options.glyphs)
-        return partial(animation.cells, shape, self._springs)
+        return animation.cells(shape, self._springs)
+
+    def draw_shown(self) -> Iterator[None]:
+        """Draw all that was asked for in the batch before, yielding after each. In a row they cost less."""
+        for animation in list(self._animations.values()):
+            for shape in animation.shapes_asked_in(self._springs.first_frame - 1):
+                animation.draw(shape, self._springs)
+                yield
 
     def _animation(self, key: GolemKey, options: DrawOptions, now: float | None = None) -> SpectreAnimation:
         name = (key, options.still, options.gentle, options.speed)
@@ -77,8 +100,8 @@ class SpectreAnimator:
                 self._grow()
             animation = self._animations[name] = SpectreAnimation(key, options, self._free.pop(), now)
             animation.update(self._views.get(key), now, self._bank, self._springs)
-            # Creatures that start together would all be redrawn in the same frame ever after.
-            animation.due_at -= animation.row % 12 / 60
+            # Creatures that start together would all be posed in the same batch ever after.
+            animation.due_at = now + animation.row % 2 * LIVELY
         return animation
 
     def _forget(self, name: tuple[GolemKey, bool, bool, float]) -> None:

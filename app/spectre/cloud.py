@@ -10,14 +10,13 @@ from app.canvas import inks
 from app.canvas.cells import INK_SHIFT, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.canvas.inks import Ink
-from app.spectre.anatomy import Anatomy, Numbers
+from app.spectre.anatomy import Anatomy, Places
 from app.spectre.draw_state import DrawState
 from app.spectre.emotions import MortalEmotion
 from app.spectre.glyph_fallback import in_tier
 from app.spectre.layout import Layout, SpectreSize
 from app.spectre.pose import Pose, sleepiness
 from app.spectre.shroud import TONES, tones_of
-from app.spectre.springs import both_ways
 from app.spectre.targets import DOTS
 
 # A dot keeps its cell until it is this far from the cell's middle: half a cell past the edge.
@@ -50,10 +49,10 @@ class Cloud:
         self._dropped = 0.0
         # These hold the column and the row of each dot in turn, as complex numbers do in memory.
         self._held = [0] * (2 * DOTS)
-        # How far each may go on the body and keep its cell, as `both_ways` has them: the least, and then
-        # the most, negated. One that never shows has no limit.
-        self._limits = np.full(4 * DOTS, -np.inf)
-        self._limits.reshape(-1, 2)[chosen(layout)] = np.inf
+        # Where the middle of that column or row is on the body. A dot that never shows is never far from NaN.
+        self._middles = np.full(2 * DOTS, np.nan)
+        self._middles.reshape(-1, 2)[chosen(layout)] = np.inf
+        self._reach = np.tile(np.divide(HOLD, self._scale), DOTS)
 
     def set_pose(self, pose: Pose, state: DrawState) -> list[int]:
         """Take a pose, and return the places that may look different for it."""
@@ -72,21 +71,30 @@ class Cloud:
         dropped = self._layout.rows_dropped(pose.drop)
         if abs(fall := dropped - self._dropped) > 0.05:
             self._centre[1] += fall
-            self._limits -= both_ways(np.full(DOTS, 1j * fall / self._scale[1]))
+            self._middles[1::2] -= fall / self._scale[1]
             self._dropped = dropped
         if looks is self._looks:
             return []
         self._looks = looks
         return self._lay(self._places)
 
-    def follow(self, numbers: Numbers) -> list[int]:
-        """Follow the dots, whose places come from `both_ways`, and return the places left and taken."""
-        strayed = (numbers < self._limits).tobytes()
-        moves: list[int] = []
+    def strays(self, path: Places) -> dict[int, list[tuple[int, float]]]:
+        """What `follow` needs, for each frame of a path in which a dot is far from its present cell."""
+        numbers = path.view(np.float64)
+        strayed = (np.abs(numbers - self._middles) > self._reach).tobytes()
+        found: dict[int, list[tuple[int, float]]] = {}
         at = -1
         while (at := strayed.find(1, at + 1)) >= 0:
-            index = at % (2 * DOTS)
-            moves += self._hold(index, numbers.item(index))
+            frame, index = divmod(at, 2 * DOTS)
+            found.setdefault(frame, []).append((index, numbers.item(at)))
+        return found
+
+    def follow(self, strays: list[tuple[int, float]]) -> list[int]:
+        """Move the dots that are still far from their cells, and return the places left and taken."""
+        moves: list[int] = []
+        for index, number in strays:
+            if abs(number - self._middles.item(index)) > self._reach.item(index):
+                moves += self._hold(index, number)
         return self._lay(moves) if moves else moves
 
     def _hold(self, index: int, number: float) -> tuple[int, int]:
@@ -94,8 +102,7 @@ class Cloud:
         dot, axis = divmod(index, 2)
         scale, centre, layout = self._scale[axis], self._centre[axis], self._layout
         held = self._held[index] = round(number * scale + centre)
-        self._limits[index] = (held - centre - HOLD) / scale
-        self._limits[index + 2 * DOTS] = (centre - held - HOLD) / scale
+        self._middles[index] = (held - centre) / scale
         column, row, rank = self._held[2 * dot], self._held[2 * dot + 1], self._ranks[dot]
         inside = 0 <= column < layout.width and 0 <= row < layout.height
         before, self._places[rank] = self._places[rank], row * layout.width + column if inside else _NOWHERE

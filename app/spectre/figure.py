@@ -1,7 +1,7 @@
 """One creature at one size: its layers put together."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final
 
@@ -12,7 +12,7 @@ from app.canvas.canvas import Canvas, Span
 from app.canvas.cells import ALL_BITS, INK_MASK, INK_SHIFT, PAPER_MASK, PAPER_SHIFT, Cells, Glyphs
 from app.canvas.dots import ACROSS, DOWN
 from app.spectre import heart
-from app.spectre.anatomy import Anatomy, Numbers
+from app.spectre.anatomy import Anatomy, Numbers, Places
 from app.spectre.aura import draw_aura, draw_sparks
 from app.spectre.cloud import Cloud
 from app.spectre.cues import Cue
@@ -31,8 +31,18 @@ DRIFT_SECONDS: Final = 0.19
 DRIFT_FRAMES: Final = 12
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Features:
+    """What lies over the body and the dots: the ring, the heartbeat and the face, by flat place."""
+
+    cells: dict[int, int]
+
+
+_NO_FEATURES: Final = _Features({})
+
+
 class SpectreDrawing:
-    """One Spectre at one size. `set_pose` takes each new pose; `move` follows the dots every frame."""
+    """One Spectre at one size. `set_pose` takes each new pose; `move` follows the dots through frames."""
 
     def __init__(self, anatomy: Anatomy, layout: Layout, glyphs: Glyphs) -> None:
         self.anatomy, self.layout, self.glyphs = anatomy, layout, glyphs
@@ -43,7 +53,7 @@ class SpectreDrawing:
         self._next_body = self._body.copy()
         self._flash: Cells | None = None
         self._outline = bytes(len(self._body))  # dots pass behind it, rather than bite holes in the hood
-        self._features: Mapping[int, int] = {}
+        self._features = _NO_FEATURES
         self._body_clock = -math.inf
         self._body_look: object = None
         self._waiting: list[int] = []  # cells of the next body that have not been let through
@@ -68,38 +78,41 @@ class SpectreDrawing:
         if flash is not None or self._flash is not None:
             self._touched += range(len(self._body))
         if features is not self._features:
-            self._touched += dict(features.items() ^ self._features.items())
+            self._touched += _places_that_differ(self._features, features)
         self._features, self._flash = features, flash
         self._touched += self._cloud.set_pose(pose, state)
 
-    def move(self, numbers: Numbers) -> SpriteCells:
-        """Draw the next frame. `numbers` is the dots' places, from `both_ways`."""
-        touched = self._cloud.follow(numbers)
-        if self._waiting:
-            body, next_body = self._body.data, self._next_body.data
-            for place in self._waiting[: self._instalment]:
+    def move(self, path: Places, first_frame: int = 0) -> SpriteCells:
+        """Draw the next frames: one for each row of `path`, which has the dots' places."""
+        strays, waiting, instalment = self._cloud.strays(path), self._waiting, self._instalment
+        body, next_body = self._body.data, self._next_body.data
+        shown = body if self._flash is None else self._flash.data
+        cells, features, dots, outline = (
+            self.shown.flat,
+            self._features.cells,
+            self._cloud.laid,
+            self._outline,
+        )
+        for step in range(len(path)):
+            touched = waiting[:instalment]
+            del waiting[:instalment]
+            for place in touched:
                 body[place] = next_body[place]
-                touched.append(place)
-            del self._waiting[: self._instalment]
-        if self._touched:
-            touched += self._touched
-            self._touched = []
-        if touched:
-            self._compose(touched)
+            if step in strays:
+                touched += self._cloud.follow(strays[step])
+            if self._touched:
+                touched += self._touched
+                self._touched = []
+            changes = {}
+            for place in touched:
+                cell = shown[place]
+                if over := features.get(place) or (not outline[place] and dots.get(place)):
+                    cell = cell & PAPER_MASK | over
+                if cell != cells[place]:
+                    cells[place] = changes[place] = cell
+            if changes:
+                self.shown.note(first_frame + step, changes)
         return self.shown
-
-    def _compose(self, places: list[int]) -> None:
-        body = (self._body if self._flash is None else self._flash).data
-        cells, features, dots, outline = self.shown.flat, self._features, self._cloud.laid, self._outline
-        changed = []
-        for place in places:
-            cell = body[place]
-            if over := features.get(place) or (not outline[place] and dots.get(place)):
-                cell = cell & PAPER_MASK | over
-            if cell != cells[place]:
-                cells[place] = cell
-                changed.append(place)
-        self.shown.note(changed)
 
     def _body_of(self, pose: Pose, state: DrawState) -> Cells:
         if self.glyphs is Glyphs.BLOCKS:
@@ -119,10 +132,9 @@ class SpectreDrawing:
         start = body if at_once else self._next_body
         self._touched += (self._body != body).nonzero()[0].tolist() if at_once else self._waiting
         self._body, self._next_body = start, body
-        differing: list[int] = (start != body).nonzero()[0].tolist()
+        differing = (start != body).nonzero()[0]
         # A change of colour costs more bytes than a cell, so cells of one colour go together.
-        cells = body.data
-        self._waiting = sorted(differing, key=lambda place: cells[place] >> INK_SHIFT)
+        self._waiting = differing[(body[differing] >> INK_SHIFT).argsort(kind="stable")].tolist()
         self._instalment = math.ceil(len(differing) / DRIFT_FRAMES)
 
     def _flash_of(self, pose: Pose, state: DrawState) -> Cells | None:
@@ -148,8 +160,7 @@ class SpectreDrawing:
 @lru_cache(maxsize=512)
 def _features(
     layout: Layout, glyphs: Glyphs, face: Face, row: int, ring: Ring | None, mark: Span | None
-) -> Mapping[int, int]:
-    """What lies over the body and the dots: the ring, the heartbeat and the face, by flat place."""
+) -> _Features:
     cells = draw_face(face, layout, row, glyphs)
     cells = np.where(cells, cells, draw_ring(ring, layout)) if ring else cells.copy()
     if mark:
@@ -157,7 +168,12 @@ def _features(
         line = min(int((layout.y + 1.42 * layout.down) / DOWN), lowest)
         Canvas(cells).spans(layout.column - len(mark.text) // 2, line, [mark])
     flat = in_tier(cells, glyphs).ravel()
-    return dict(zip(np.flatnonzero(flat).tolist(), flat[flat != 0].tolist(), strict=True))
+    return _Features(dict(zip(np.flatnonzero(flat).tolist(), flat[flat != 0].tolist(), strict=True)))
+
+
+@lru_cache(maxsize=256)
+def _places_that_differ(before: _Features, after: _Features) -> tuple[int, ...]:
+    return tuple(dict(before.cells.items() ^ after.cells.items()))
 
 
 def ripple(state: DrawState) -> tuple[float, float] | None:

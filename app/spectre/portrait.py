@@ -16,7 +16,6 @@ from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import layout_of
 from app.spectre.life_signs import Being, LifeSigns
 from app.spectre.pose import carried, places_of, pose_of
-from app.spectre.springs import both_ways
 from app.spectre.targets import DOTS, WEAR
 from golem.values import Phase
 
@@ -58,6 +57,6 @@ def draw_moment(canvas: Canvas, seed: str | int, state: DrawState) -> None:
     anatomy, pose = anatomy_of(seed_of(seed)), pose_of(state)
     drawing = SpectreDrawing(anatomy, layout_of(canvas.width, canvas.height, False), canvas.glyphs)
     drawing.set_pose(pose, face_of(state), state, at_once=True)
-    cells = drawing.move(both_ways(places_of(anatomy, pose, state))).cells
+    cells = drawing.move(places_of(anatomy, pose, state)[None]).cells
     paper = np.where(cells & np.uint64(PAPER_MASK), np.uint64(0), np.uint64(canvas.paper << PAPER_SHIFT))
     np.copyto(canvas.cells, cells | paper, where=cells != 0)

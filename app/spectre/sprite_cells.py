@@ -1,8 +1,12 @@
-"""A sprite's cells, with a log of which changed, so that each viewer redraws only those."""
+"""A sprite's cells, with a log of what changed in each frame, so that each viewer redraws only that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Final
 
 from app.canvas.cells import Cells
+
+LOGGED_FRAMES: Final = 18
+_NO_CHANGES: Final[Mapping[int, int]] = {}
 
 
 class SpriteCells:
@@ -12,19 +16,15 @@ class SpriteCells:
     """
 
     def __init__(self, cells: Cells) -> None:
-        self.cells = cells
+        self.cells = cells  # in the latest frame
         self.flat = cells.reshape(-1).data  # quicker than NumPy, one cell at a time
-        self.edition = 0  # how many changes there have been
-        self._log: list[int] = []
+        self._log = [(-1, _NO_CHANGES)] * LOGGED_FRAMES
 
-    def note(self, places: list[int]) -> None:
-        """Log that these cells of `flat` were written."""
-        if len(self._log) > len(self.flat):
-            self._log.clear()
-        self._log += places
-        self.edition += len(places)
+    def note(self, frame: int, changes: Mapping[int, int]) -> None:
+        """Log the cells of `flat` that were written for a frame."""
+        self._log[frame % LOGGED_FRAMES] = frame, changes
 
-    def since(self, edition: int) -> Sequence[int]:
-        """The places changed since that edition, or all of them if the log is too short to say."""
-        first = len(self._log) - (self.edition - edition)
-        return self._log[first:] if first >= 0 else range(len(self.flat))
+    def changes_in(self, frame: int) -> Mapping[int, int]:
+        """The new cells, by flat place, in one of the last `LOGGED_FRAMES` frames."""
+        logged, changes = self._log[frame % LOGGED_FRAMES]
+        return changes if logged == frame else _NO_CHANGES

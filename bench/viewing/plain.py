@@ -107,7 +107,7 @@ class Overview(Widget):
             self._colourizer.recolour(lighting)
             self._stack.draw(self._sprite_layer.scene, moment)
         self._picture = picture
-        changed = self._sprite_layer.draw_sprites(animator, DrawOptions(), ticked or repainted)
+        changed = self._sprite_layer.draw_sprites(animator, DrawOptions(), ticked or repainted, now)
         if self._colourizer and (changed or ticked):
             self._show(self._colourizer.changes(changed) | self._colourizer.repaint_rows(1), ticked)
         if ticked:

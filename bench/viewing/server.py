@@ -48,9 +48,9 @@ class Meter:
         p99([0.0])  # NumPy imports for it, which is no part of a measurement
         draw = Compositor.frame
 
-        def timed(compositor: Compositor, now: float, animator: SpectreAnimator) -> bytes:
+        def timed(compositor: Compositor, now: float, animator: SpectreAnimator, ahead: bool) -> bytes:
             started = time.perf_counter()
-            if data := draw(compositor, now, animator):
+            if data := draw(compositor, now, animator, ahead):
                 self._frames.append(time.perf_counter() - started)
             return data
 

@@ -57,7 +57,7 @@ class SpriteRun:
         self.now += seconds
         self.animator.watch(KEY, self.view, self.now)
         self.animator.step(self.now)
-        self.shared = self.animator.source(self.sprite, self.options)()
+        self.shared = self.animator.cells(self.sprite, self.options)
         if not np.array_equal(self.shared.cells, self.cells):
             self.cells = self.shared.cells.copy()
         return self.cells

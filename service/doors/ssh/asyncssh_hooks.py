@@ -9,6 +9,7 @@ from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnecti
 from asyncssh.constants import MSG_IGNORE
 from asyncssh.crypto import GCMCipher
 from asyncssh.kex import get_kex_algs
+from asyncssh.packet import SSHPacketLogger
 from asyncssh.public_key import CERT_TYPE_USER, SSHOpenSSHCertificate, decode_ssh_certificate
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
@@ -48,6 +49,11 @@ class _PreparedCipher(GCMCipher):
 def prepare_keys_once() -> None:
     """Have AES-GCM expand a key once. asyncssh does so for each packet, at a quarter of a write's cost."""
     vars(encryption)["GCMCipher"] = _PreparedCipher
+
+
+def omit_packet_log() -> None:
+    """Spare asyncssh wording a log line for each packet. Packets hold secrets, and are never logged."""
+    SSHPacketLogger._log_packet = lambda *_: None  # type: ignore[method-assign]
 
 
 def break_cycles(connection: SSHServerConnection) -> None:

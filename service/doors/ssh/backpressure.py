@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,6 +13,9 @@ from service.doors.ssh import asyncssh_hooks
 SEND_BUFFER_BYTES = 64 * 1024  # left alone, the kernel would hold megabytes of old frames
 MARK_BYTES = 3072
 MAX_OPEN_MARKS = 16
+# Each mark costs the server as much as three frames, so a link that answers this quickly gets fewer.
+QUICK_ANSWER_SECONDS = 0.1
+QUICK_MARK_BYTES = 4 * MARK_BYTES
 
 
 class Uplink:
@@ -24,6 +28,7 @@ class Uplink:
     def __init__(self, connection: SSHServerConnection) -> None:
         self._connection = connection
         self._written = self._marked = self._arrived = 0
+        self._quick = False
         self._marks: set[asyncio.Task[None]] = set()
         asyncssh_hooks.omit_ignore_packets(connection)
         with suppress(OSError):
@@ -40,15 +45,20 @@ class Uplink:
 
     def wrote(self, count: int) -> None:
         self._written += count
-        if self._written - self._marked >= MARK_BYTES and len(self._marks) < MAX_OPEN_MARKS:
-            self._marked = self._written
+        spacing = QUICK_MARK_BYTES if self._quick else MARK_BYTES
+        if self._written - self._marked >= spacing and len(self._marks) < MAX_OPEN_MARKS:
+            if self._quick:  # what was written before the last few kilobytes is taken to have arrived
+                self._arrived = self._written - max(count, MARK_BYTES)
+            self._marked, self._quick = self._written, False
             mark = asyncio.create_task(self._await_answer(self._marked))
             self._marks.add(mark)
             mark.add_done_callback(self._marks.discard)
 
     async def _await_answer(self, position: int) -> None:
+        asked = time.monotonic()
         await asyncssh_hooks.ping(self._connection)
         self._arrived = max(self._arrived, position)
+        self._quick = position == self._marked and time.monotonic() - asked < QUICK_ANSWER_SECONDS
 
 
 class ChannelLine:

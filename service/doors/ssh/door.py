@@ -14,7 +14,7 @@ import asyncssh
 from service.base.errors import BardoError
 from service.base.settings import Address
 from service.doors.ssh.admission import Admission
-from service.doors.ssh.asyncssh_hooks import has_key_exchange, prepare_keys_once
+from service.doors.ssh.asyncssh_hooks import has_key_exchange, omit_packet_log, prepare_keys_once
 from service.doors.ssh.connection import SshConnection
 from service.doors.ssh.limits import DoorLimits
 from service.net.acceptor import ConnectionAcceptor, Networks
@@ -58,6 +58,7 @@ async def open_ssh_door(
         failures_per_address=settings.max_failed_logins_per_minute,
     )
     prepare_keys_once()
+    omit_packet_log()
     connections: set[SshConnection] = set()
     admission = Admission(limits)
     tunnel = (

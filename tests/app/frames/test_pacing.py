@@ -66,7 +66,7 @@ def test_bursts_of_slow_frames_leave_the_tier_alone():
 
 def test_a_lower_tier_changes_pictures_but_not_text_nor_a_tier_the_user_chose():
     class Recorder(FixedPainter):
-        def paint(self, now, glyphs, beat):
+        def paint(self, now, glyphs, beat, ahead):
             self.asked = glyphs
             return self.picture
 
@@ -144,7 +144,7 @@ def test_a_stalled_viewer_queues_a_bounded_amount_and_resumes_on_the_present_fra
 
 async def test_one_viewers_exception_stops_only_that_viewer():
     class Broken(FixedPainter):
-        def paint(self, now, glyphs, beat):
+        def paint(self, now, glyphs, beat, ahead):
             raise ZeroDivisionError
 
     clock, errors, wire = FrameClock(), [], Wire()

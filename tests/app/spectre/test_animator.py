@@ -16,7 +16,6 @@ from app.spectre.figure import SpectreDrawing
 from app.spectre.layout import layout_of
 from app.spectre.portrait import moment_of
 from app.spectre.pose import pose_of
-from app.spectre.springs import both_ways
 from app.spectre.sprite import SpriteKind
 from golem.state import Oracle
 from tests.support.creatures import KEY, SpriteRun, text, view
@@ -30,31 +29,20 @@ def test_it_moves_in_most_frames_but_only_a_few_cells_in_each():
     assert changes.mean() < 5 and (changes > 0).mean() > 0.7
 
 
-@pytest.mark.parametrize("every", [1, 7, 900])
-def test_a_viewer_at_any_pace_learns_of_every_cell_that_changed(every):
-    show = SpriteRun(view("anger", **PREDICTING))
-    for mood in ["fear", "joy", "sadness"] * min(60 // every + 1, 20):
-        before, edition = show.cells, show.shared.edition
-        show.run(every / 60, view(mood, **PREDICTING))
-        assert set(np.flatnonzero(before != show.cells)) <= set(show.shared.since(edition))
-
-
 def test_a_dot_moves_only_when_half_a_cell_past_its_edge():
     layout, moment = layout_of(22, 12, False), moment_of(None, None)
     cloud, centre = Cloud(anatomy_of(1), layout, Glyphs.BRAILLE), np.zeros(80, complex)
     cloud.set_pose(pose_of(moment), moment)
-    cloud.follow(both_ways(centre))
     column = 2 / (0.86 * layout.across)
-    assert not cloud.follow(both_ways(centre + 0.95 * column))
-    assert cloud.follow(both_ways(centre + 1.05 * column))
-    assert not cloud.follow(both_ways(centre + 0.05 * column))
-    assert cloud.follow(both_ways(centre - 0.05 * column))
+    places = [centre[None] + columns * column for columns in (0, 0.95, 1.05, 0.05, -0.05)]
+    moved = [bool(cloud.follow(cloud.strays(place).get(0, []))) for place in places]
+    assert moved == [True, False, True, False, True]
 
 
 def test_viewers_of_one_golem_share_its_cells():
     show = SpriteRun(view())
     show.run(0.5)
-    assert show.animator.source(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE))() is show.shared
+    assert show.animator.cells(show.sprite, DrawOptions.of(Preferences(), Glyphs.BRAILLE)) is show.shared
     assert len(show.animator) == 1
 
 
@@ -95,7 +83,7 @@ def test_a_creature_lets_go_of_the_sizes_that_nobody_shows_and_keeps_the_one_in_
     show = SpriteRun(view())
     in_view = drawings() - others
     for width in range(20, 25):
-        show.animator.source(show.sprite._replace(region=Region(0, 0, width, 12)), show.options)()
+        show.animator.cells(show.sprite._replace(region=Region(0, 0, width, 12)), show.options)
     assert len(in_view) == 1 and len(drawings() - others) == 6
     show.run(2 * UNSEEN_SECONDS + 2, rate=2)
     assert drawings() - others == in_view

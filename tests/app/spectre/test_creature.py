@@ -83,6 +83,7 @@ def test_a_dot_springs_home_alike_at_any_frame_rate(rate):
     springs = DotSprings(1)
     springs.aims[:], springs.stiffness[:] = 1, 0.04
     for _ in range(rate // 2):
+        springs.begin_batch(1)
         springs.advance(1 / rate)
     place = speed = 0
     for _ in range(30):
