@@ -127,7 +127,7 @@ class FrameClock:
                 if not self._can_wait(output, tick):
                     self._draw_ahead(output)
             elif output.pace.is_due(tick):
-                self._draw(output, time.time(), tick)
+                self._draw(output, batch.now + due - batch.tick if batch.frames > 1 else time.time(), tick)
             yield
 
     def _can_wait(self, output: ViewerOutput, tick: float) -> bool:
