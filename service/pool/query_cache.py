@@ -67,6 +67,11 @@ class QueryCache:
     def is_awaited(self, query: Query[Any]) -> bool:
         return query in self._slots and self._slots[query].waiters > 0
 
+    def is_in_use(self, wanted: Callable[[Query[Any]], bool]) -> bool:
+        """Whether a screen has lately asked for any such query."""
+        since = time.monotonic() - FORGOTTEN_SECONDS
+        return any(slot.asked_at > since and wanted(query) for query, slot in self._slots.items())
+
     def drop_if_forgotten(self, query: Query[Any]) -> bool:
         """Drop a queued query that nobody has asked for lately. Return whether it is gone."""
         slot = self._slots.get(query)

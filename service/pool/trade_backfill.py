@@ -16,6 +16,7 @@ from golem.extension.base import PAGE_ITEMS, Discovery, Page, Paged
 from golem.extension.soma import Trades
 from golem.ledger.reports import listed_trade
 from golem.left_out import describe
+from golem.queries import Query
 from golem.state import Trade
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
@@ -29,8 +30,8 @@ from service.store.database import Database
 
 MAX_LISTED_TRADES: Final = 2_000_000  # in one walk
 HEAD_ITEMS: Final = 10  # asked for first, since usually little is new
-WATCHED_SECONDS: Final = 2.0  # between looks, while a screen shows the Golem
-AFTER_TRADE_SECONDS: Final = 20.0
+SHOWN_SECONDS: Final = 2.0  # between looks, while a screen shows its trades
+AFTER_TRADE_SECONDS: Final = 20.0  # and while one shows anything else of it
 LONGEST_SECONDS: Final = 300.0  # the wait grows fourfold up to this while nothing is new
 BEING_READ: Final = "its past is still being read"
 _UNREADABLE: Final = "part of its list was not read"
@@ -54,7 +55,7 @@ class TradeBackfill:
         self._database, self._tasks, self._fence = database, tasks, fence
         self._copy: ListCopy | None = None
         self._task: asyncio.Task[None] | None = None
-        self._read_at, self._wait = -math.inf, WATCHED_SECONDS
+        self._read_at, self._wait = -math.inf, SHOWN_SECONDS
         self.is_behind = True  # it has traded, or been away, since its list was read
 
     def outdate(self, *, at_once: bool = False) -> None:
@@ -62,8 +63,12 @@ class TradeBackfill:
         self._wait = 0.0 if at_once else min(self._wait, AFTER_TRADE_SECONDS)
 
     def read_if_due(self) -> None:
-        watched = self._live.is_watched
-        if time.monotonic() - self._read_at >= (min(self._wait, WATCHED_SECONDS) if watched else self._wait):
+        wait, watched = self._wait, self._live.is_watched
+        if watched:
+            wait = min(
+                wait, SHOWN_SECONDS if self._query_cache.is_in_use(_reads_trades) else AFTER_TRADE_SECONDS
+            )
+        if time.monotonic() - self._read_at >= wait:
             self._start(queued=not watched)
 
     async def catch_up(self) -> None:
@@ -158,6 +163,8 @@ class TradeBackfill:
             page = ListedPage(self._fence(), trades[::-1], copy)
             await self._sources.list_writer.write(self._live.golem.key, page, can_wait=can_wait)
             self._copy = copy
-            self._query_cache.outdate(
-                lambda query: is_recorded_in(query, frozenset({"trades"}), figures=False)
-            )
+            self._query_cache.outdate(_reads_trades)
+
+
+def _reads_trades(query: Query[Any]) -> bool:
+    return is_recorded_in(query, frozenset({"trades"}), figures=False)
