@@ -1,10 +1,10 @@
 """What lives in the empty cells: static, drifting motes, and the heartbeat spreading from the Spectre."""
 
+from bisect import bisect_left
 from functools import lru_cache
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 from textual.geometry import Region
 
 from app.canvas import inks
@@ -12,7 +12,6 @@ from app.canvas.cells import Cells
 from app.canvas.inks import Ink
 from app.frames.effect_context import EffectContext
 from app.frames.layers.geometry import PictureGeometry, Places, stroke
-from app.spectre.sprite import SpriteKind
 from golem.values import Mode
 
 MAX_PARTICLES: Final = 64
@@ -41,6 +40,7 @@ class Noise:
 
     def __init__(self, size: int, random: np.random.Generator) -> None:
         self._order: Places = np.tile(random.permutation(size), 2)
+        self._kinds = (self._order % 8 ^ self._order // 8 % 8).astype(np.uint8)  # which stroke each one gets
         self._size = size
         self._position = 0.0
         self._seconds: float | None = None
@@ -55,9 +55,8 @@ class Noise:
         self._seconds = context.seconds
         self._position += count * passed / NOISE_HOLD_SECONDS * (1 + 0.5 * channels.arousal)
         start = int(self._position) % self._size
-        places = self._order[start : start + round(count)]
-        if len(places):
-            geometry.scatter(scene, places, self._strokes(context)[places % 8 ^ places // 8 % 8])
+        if len(places := self._order[(window := slice(start, start + round(count)))]):
+            geometry.scatter(scene, places, self._strokes(context).take(self._kinds[window]))
 
     @staticmethod
     def _strokes(context: EffectContext) -> Cells:
@@ -105,7 +104,7 @@ class Particles:
 
 
 @lru_cache(maxsize=32)
-def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.float64], Cells]:
+def _dust(width: int, height: int, source: Region) -> tuple[Places, list[float], Cells]:
     """Specks round the Spectre, nearest first: their places, their distances (0 to 1) and their strokes."""
     y, x = np.divmod(np.arange(width * height), width)
     centre_x, centre_y = source.center
@@ -114,7 +113,7 @@ def _dust(width: int, height: int, source: Region) -> tuple[Places, NDArray[np.f
     places = np.flatnonzero(chosen)
     places = places[np.argsort(distance[places])]
     strokes = [stroke("·", inks.fade(inks.ROSE_DEEP, round(far * 3) / 6)) for far in distance[places]]
-    return places, distance[places], np.array(strokes, np.uint64)
+    return places, distance[places].tolist(), np.array(strokes, np.uint64)
 
 
 def pulse(scene: Cells, geometry: PictureGeometry, context: EffectContext) -> None:
@@ -125,13 +124,8 @@ def pulse(scene: Cells, geometry: PictureGeometry, context: EffectContext) -> No
     )
     if not (awake and effects.noise and effects.shaded) or picture.depth >= DEEP:
         return
-    bodies = [
-        s.region for s in picture.sprites if s.golem == picture.golem and s.figure is not SpriteKind.PULSE
-    ]
-    if bodies:
-        places, distance, strokes = _dust(
-            geometry.width, geometry.height, max(bodies, key=lambda body: body.area)
-        )
+    if body := geometry.body:
+        places, distance, strokes = _dust(geometry.width, geometry.height, body)
         front = context.beat * (1 + _PULSE_WIDTH)
-        near, far = distance.searchsorted((front - _PULSE_WIDTH * effects.noise, front))
+        near, far = bisect_left(distance, front - _PULSE_WIDTH * effects.noise), bisect_left(distance, front)
         geometry.scatter(scene, places[near:far], strokes[near:far])

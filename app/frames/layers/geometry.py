@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
+from textual.geometry import Region
 
 from app.canvas.cells import (
     ALL_BITS,
@@ -19,6 +20,7 @@ from app.canvas.cells import (
 )
 from app.canvas.inks import Ink
 from app.frames.picture import Picture
+from app.spectre.sprite import SpriteKind
 
 Places = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -41,6 +43,13 @@ class PictureGeometry:
         self.height: int = picture.cells.shape[0]
         self.width: int = picture.cells.shape[1]
         self.cells: Cells = picture.cells.reshape(-1)
+
+    @cached_property
+    def body(self) -> Region | None:
+        """Where the largest Spectre of the picture's own Golem stands."""
+        own = (one for one in self.picture.sprites if one.golem == self.picture.golem)
+        regions = (one.region for one in own if one.figure is not SpriteKind.PULSE)
+        return max(regions, key=lambda region: region.area, default=None)
 
     @cached_property
     def empty(self) -> Mask:
