@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec.structs import replace
-from sqlalchemy import delete, select, union
+from sqlalchemy import bindparam, delete, select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.receipts import Message
@@ -15,6 +15,7 @@ from service.commands.halts import CLOCK_SLACK_SECONDS
 from service.commands.receipt_matcher import Evidence, ReceiptMatcher
 from service.commands.reply_stream import MAX_REPLY_CHARS
 from service.commands.store import COMMANDS, mirror_in_audit, receipt_of
+from service.store.bulk import fetch_all
 from service.store.changes import publish
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
@@ -22,6 +23,22 @@ from service.store.tables.commands import CommandRow, ReplyRow, TradingRow
 
 SHOWN_MESSAGES = 200
 KEPT_REPLIES = 2000  # for each Golem; commands are never thinned
+
+# Built once: an order to a fleet runs them several times for each Golem.
+_COMMANDS = (
+    select(CommandRow)
+    .where(CommandRow.golem_id == bindparam("key"), CommandRow.shown)
+    .order_by(CommandRow.id.desc())
+    .limit(SHOWN_MESSAGES)
+)
+_LOCKED_COMMANDS = _COMMANDS.with_for_update()
+_TRADING = select(TradingRow).where(TradingRow.golem_id == bindparam("key"))
+_REPLIES = (
+    select(ReplyRow.__table__)
+    .where(ReplyRow.golem_id == bindparam("key"))
+    .order_by(ReplyRow.at.desc())
+    .limit(SHOWN_MESSAGES)
+)
 
 
 def empty_matcher(key: GolemKey) -> ReceiptMatcher:
@@ -37,18 +54,13 @@ async def golems_with_commands(session: AsyncSession) -> set[int]:
 
 
 async def load_matcher(session: AsyncSession, key: GolemKey, *, lock: bool = False) -> ReceiptMatcher:
-    latest = select(CommandRow).where(CommandRow.golem_id == key, CommandRow.shown)
-    latest = latest.order_by(CommandRow.id.desc()).limit(SHOWN_MESSAGES)
-    rows = await session.scalars(latest.with_for_update() if lock else latest)
-    trading = await session.get(TradingRow, key) or empty_matcher(key).trading
+    rows = await session.scalars(_LOCKED_COMMANDS if lock else _COMMANDS, {"key": key})
+    trading = await session.scalar(_TRADING, {"key": key}) or empty_matcher(key).trading
     return ReceiptMatcher(trading, list(rows)[::-1])
 
 
 async def load_replies(session: AsyncSession, key: GolemKey) -> list[Message]:
-    latest = (
-        select(ReplyRow).where(ReplyRow.golem_id == key).order_by(ReplyRow.at.desc()).limit(SHOWN_MESSAGES)
-    )
-    return [as_message(row) for row in await session.scalars(latest)][::-1]
+    return [as_message(row) for row in await fetch_all(session, _REPLIES, key=key)][::-1]
 
 
 def as_message(row: ReplyRow) -> Message:

@@ -23,6 +23,7 @@ PATIENCE_SECONDS = 3.0  # after which a store that says nothing keeps no person 
 Listener = Callable[[int | None], Awaitable[None]]
 BulkListener = Callable[[Collection[int | None]], Awaitable[None]]
 
+_LATEST = select(func.max(ChangeRow.id))
 _UNSEEN = select(ChangeRow.__table__).where(text("id > :seen")).order_by(text("id"))
 
 log = structlog.get_logger()
@@ -43,7 +44,7 @@ async def publish_each(session: AsyncSession, topic: str, subjects: Collection[i
 
 
 async def _latest(session: AsyncSession) -> int:
-    return await session.scalar(select(func.max(ChangeRow.id))) or 0
+    return await session.scalar(_LATEST) or 0
 
 
 class Changes:
