@@ -10,7 +10,8 @@ the machine itself was at the large size; a mark takes no account of it.
 
 - `ssh`: a verb over a connection that is open, with the client in the server's process.
 - `local`: a verb that opens the store for itself, in a process that has its modules already.
-- `start`: the same as a process of its own, beside `bardo --help`. At the large size only with a PATTERN.
+- `start`: the same as a process of its own, beside `bardo --help`. At the large size only with a
+  PATTERN, or for an order to the whole fleet.
 - `screen`, `rewind`: with no answer cached, until every pane is whole. Frames are not encoded.
 - `browser`: from dialling a tab's WebSocket to a picture with live figures, with no browser.
 - `bridge`: against a stand-in that answers as freqtrade does. `bench.freqtrade` times the real one.

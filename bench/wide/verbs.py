@@ -38,19 +38,21 @@ class Step(NamedTuple):
     stdin: str
     job: int
     may_fail: bool
+    stirs_server: bool  # whose work, in one process with a local verb, would be timed with it
 
     @classmethod
     def parse(cls, written: str) -> "Step":
-        line, _, stdin = written.lstrip("*! ").partition(" < ")
+        line, _, stdin = written.lstrip("*!& ").partition(" < ")
         verbs = (verb for verb in VERBS if f"{line} ".startswith(f"{verb.name} "))
         verb = max(verbs, key=lambda verb: len(verb.name))
-        return cls(verb, line, stdin, TENFOLD if "*" in written[:2] else FLAT, "!" in written[:2])
+        marks = written[:2]
+        return cls(verb, line, stdin, TENFOLD if "*" in marks else FLAT, "!" in marks, "&" in marks)
 
     def name(self, door: str) -> str:
         return f"{door} {self.line[:48]}"
 
     def is_at(self, door: str) -> bool:
-        return self.verb.is_offered(remote=door == "ssh")
+        return self.verb.is_offered(remote=door == "ssh") and not (self.stirs_server and door == "local")
 
 
 SCENES = [[Step.parse(line) for line in scene] for scene in _CASES["scenes"]]
@@ -85,13 +87,15 @@ async def time_all(world: World, results: Results, *, with_processes: bool) -> N
         words = [*shlex.split(line), "--home", home]
         return await _time_process(results, step.name("start"), step.job, words, stdin)
 
-    doors = {"ssh": over_ssh, "local": locally} | ({"start": as_process} if with_processes else {})
+    doors = {"ssh": over_ssh, "local": locally, "start": as_process}
     async with receiving() as hook, FakeProvider() as model:
         values = {"simulator": world.simulator_url, "agents": world.agents_url, "folder": service.folder}
         values |= {"hook": f"{hook.url}/hook\n{SIGNING_SECRET}", "model": model.url}
         for door, run in doors.items():
             for scene in SCENES:
                 steps = [step for step in scene if step.is_at(door)]
+                if door == "start" and not with_processes:
+                    steps = [step for step in steps if step.stirs_server]
                 for _ in range(TRIES if any(results.wants(step.name(door)) for step in steps) else 0):
                     own = values | {"n": next(numbers), "key": public_line().strip()}
                     results.failures.update(await _play(world, steps, run, own))
