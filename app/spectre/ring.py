@@ -144,7 +144,7 @@ def _flashed(ring: Ring, state: DrawState) -> Ring:
     return ring._replace(ink=inks.mix(ring.ink, inks.ROSE_DIM, power)) if ages[Cue.MISS] < 0.1 else ring
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def draw_ring(ring: Ring, layout: Layout) -> Cells:
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))
     around = math.pi * (layout.ring_across + layout.ring_down)

@@ -57,7 +57,7 @@ def _meter(tick: Tick) -> tuple[Span, ...]:
     return Span("━" * lit, ink), Span("─" * (METER_CELLS - lit), inks.GHOST)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def _wording(tick: Tick, width: int, zone: tzinfo, today: str) -> Wording:
     same_day = words.moment(tick.at, zone, "%F") == today
     lead = words.moment(tick.at, zone, "%H:%M:%S " if same_day else "%b %d   ")
