@@ -15,7 +15,7 @@ from service.alerts.notifications import StoredNotification
 from service.alerts.outbox import QueuedNotification
 from service.base.errors import StoreError
 from service.base.waiting import within
-from service.store.bulk import chunks
+from service.store.bulk import chunks, one_of
 from service.store.changes import publish
 from service.store.counters import read_counter, write_counter
 from service.store.tables.accounts import GolemRow, UserRow
@@ -118,7 +118,7 @@ async def _load_orphans(cache: AlertCache, users: Collection[int], others: Colle
         new = sorted(row_id for row_id, channel_id in found if row_id not in known and channel_id in channels)
         for ids in chunks(new):
             for row in await session.scalars(
-                select(NotificationRow).where(NotificationRow.id.in_(ids)).order_by("id")
+                select(NotificationRow).where(one_of(NotificationRow.id, ids)).order_by("id")
             ):
                 stored_form = msgspec.json.decode(row.notification, type=StoredNotification)
                 outbox.add(QueuedNotification(row.channel_id, stored_form, row.created_at, row.id))
@@ -133,7 +133,7 @@ async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[
     changed = [fields | {"id": number} for number, fields in cases.items() if number not in new]
     taken = []
     for ids in chunks(list(new)):
-        for row in await session.scalars(select(AlertRow).where(AlertRow.id.in_(ids))):
+        for row in await session.scalars(select(AlertRow).where(one_of(AlertRow.id, ids))):
             ours = new.pop(row.id)
             if (row.golem_id, row.user_id, row.key) != (ours["golem_id"], ours["user_id"], ours["key"]):
                 taken.append(row.id)
@@ -187,5 +187,5 @@ async def _present(session: AsyncSession, table: Any, ids: set[int | None] | set
     """Return those of `ids` that still exist, and None."""
     found: set[int | None] = {None}
     for some in chunks([one for one in ids if one is not None]):
-        found.update(await session.scalars(select(table.id).where(table.id.in_(some))))
+        found.update(await session.scalars(select(table.id).where(one_of(table.id, some))))
     return found

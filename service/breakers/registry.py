@@ -15,7 +15,7 @@ from golem.state.kinds import Money
 from golem.view import GolemKey
 from service.accounts.core import Core
 from service.breakers.records import BreakerRecord, BreakerState, Place
-from service.store.bulk import chunks
+from service.store.bulk import chunks, one_of
 from service.store.changes import publish
 from service.store.tables.accounts import GolemRow
 from service.store.tables.breakers import BreakerRow, BreakerStateRow
@@ -92,7 +92,7 @@ async def write_states(
     golems = await _existing(session, GolemRow, {key for _, key in ours})
     rows: dict[tuple[int, int], BreakerStateRow] = {}
     for some in chunks(list(numbers)):
-        found = await session.scalars(select(BreakerStateRow).where(BreakerStateRow.breaker_id.in_(some)))
+        found = await session.scalars(select(BreakerStateRow).where(one_of(BreakerStateRow.breaker_id, some)))
         rows |= {(row.breaker_id, row.place): row for row in found}
     winners = {}
     for (number, key), state in ours.items():
@@ -112,7 +112,7 @@ async def _existing(
 ) -> set[int]:
     found: set[int] = set()
     for some in chunks(list(ids)):
-        found.update(await session.scalars(select(table.id).where(table.id.in_(some))))
+        found.update(await session.scalars(select(table.id).where(one_of(table.id, some))))
     return found
 
 

@@ -13,7 +13,7 @@ from golem.state import Entry, Gap, Record
 from golem.view import GolemKey
 from service.history.reader import conditions
 from service.history.rows import KEPT_ROWS, oldest_first
-from service.store.bulk import CHUNK_ROWS
+from service.store.bulk import CHUNK_ROWS, one_of
 from service.store.database import Database
 from service.store.tables.history import RecordRow
 
@@ -84,7 +84,7 @@ class FleetQuery:
 def _chosen(keys: Sequence[GolemKey], choice: EventChoice) -> list[ColumnElement[bool]]:
     wanted = conditions(keys, Events(since=choice.since, until=choice.until))
     if choice.types:
-        wanted.append(or_(RecordRow.label.in_(choice.types), RecordRow.category.in_(choice.types)))
+        wanted.append(or_(one_of(RecordRow.label, choice.types), one_of(RecordRow.category, choice.types)))
     return wanted
 
 

@@ -25,7 +25,7 @@ from service.history.rows import KEPT_ROWS
 from service.history.status_summary import StatusSummary
 from service.history.stored import saved_state
 from service.history.writing import write_history
-from service.store.bulk import delete_gradually, rows_of, upsert
+from service.store.bulk import delete_gradually, one_of, rows_of, upsert
 from service.store.database import Database
 from service.store.queue import WritePriority
 from service.store.tables.history import BucketRow, RecordRow, SavedResourceRow, SavedStateRow, StateRow
@@ -60,7 +60,7 @@ class Recorder:
             .outerjoin(SavedResourceRow, (SavedResourceRow.golem_id == StateRow.golem_id) & _IS_OFFER)
         )
         if keys is not None:
-            query = query.where(StateRow.golem_id.in_(keys))
+            query = query.where(one_of(StateRow.golem_id, keys))
         async with self._database.read() as session:
             rows = (await session.execute(query)).all()
         return await asyncio.to_thread(

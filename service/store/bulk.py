@@ -82,7 +82,9 @@ def _upserting_groups(
     return text.replace(row, ", ".join([row] * size)), converters
 
 
-def one_of(column: InstrumentedAttribute[Any], values: Collection[Any]) -> ColumnElement[bool]:
+def one_of(
+    column: InstrumentedAttribute[Any] | ColumnElement[Any], values: Collection[Any]
+) -> ColumnElement[bool]:
     """The condition that `column` is one of `values`, for a query that is built often.
 
     `column.in_` leaves a reference cycle, and a server keeps any that was alive at a collection.

@@ -17,6 +17,7 @@ from service.accounts.core import Core
 from service.base.errors import Forbidden, NotFound
 from service.base.ssh_address import ssh_host
 from service.secrets.sealing import digest
+from service.store.bulk import one_of
 from service.store.changes import publish
 from service.store.tables.web import WebPassRow
 
@@ -126,14 +127,14 @@ async def sessions_of(core: Core, user: User) -> list[WebPassRow]:
 async def standing(core: Core, ids: Collection[str]) -> set[str]:
     async with core.database.read() as session:
         return set(
-            await session.scalars(select(WebPassRow.id).where(current(COOKIE), WebPassRow.id.in_(ids)))
+            await session.scalars(select(WebPassRow.id).where(current(COOKIE), one_of(WebPassRow.id, ids)))
         )
 
 
 async def revoke(core: Core, actor: Caller | None, user_id: int, ids: Collection[str] | None) -> list[str]:
     """End sessions and return their ids. With no ids: all the user's, and unspent links and codes."""
     query = delete(WebPassRow).where(WebPassRow.user_id == user_id)
-    query = query if ids is None else query.where(WebPassRow.id.in_(ids))
+    query = query if ids is None else query.where(one_of(WebPassRow.id, ids))
     async with core.changes.writing(WEB) as session:
         gone = await session.execute(query.returning(WebPassRow.id, WebPassRow.kind))
         ended = [name for name, kind in gone if kind == COOKIE]

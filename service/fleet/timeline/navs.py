@@ -26,6 +26,9 @@ Units = Mapping[GolemKey, str]
 Place = tuple[GolemKey, int, int]  # of a bucket, with its step and start
 Means = dict[Place, float]
 
+_COLUMNS = (BucketRow.golem_id, BucketRow.step, BucketRow.start)
+_PLACE = tuple_(*_COLUMNS)
+
 
 async def courses(
     session: AsyncSession, units: Units, since: float, until: float, now: float
@@ -94,11 +97,8 @@ async def _means_at(session: AsyncSession, units: Units, places: Iterable[Place]
     means: Means = {}
     for some in chunks(sorted(set(places)), _PLACES_AT_ONCE):
         # Each list lets the primary key be searched; the tuples then keep only what was asked for.
-        columns = (BucketRow.golem_id, BucketRow.step, BucketRow.start)
-        lists = (
-            column.in_(set(values)) for column, values in zip(columns, zip(*some, strict=True), strict=True)
-        )
-        means |= await _means(session, units, *lists, tuple_(*columns).in_(some))
+        lists = map(one_of, _COLUMNS, map(set, zip(*some, strict=True)))
+        means |= await _means(session, units, *lists, one_of(_PLACE, some))
     return means
 
 

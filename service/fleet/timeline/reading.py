@@ -5,11 +5,24 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, Final
 
 from msgspec.structs import replace
-from sqlalchemy import BigInteger, ColumnElement, cast, func, literal, literal_column, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Integer,
+    Label,
+    bindparam,
+    cast,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import InstrumentedAttribute
 
 from golem.fleet import Contribution, doubles
 from golem.history import DAY, Trades
@@ -145,9 +158,9 @@ class _Reading:
     ) -> list[tuple[GolemKey, float, int]]:
         """Count rows by Golem and, for lanes, by slot. A double's rows go to the Golem that counts."""
         step = max(math.ceil((self._until - self._since) / SLOTS), 1)
-        slot = cast(at, BigInteger) // step if self._query.lanes else literal(0)
-        query = select(table.golem_id, slot.label("slot"), count).where(*wanted)
-        rows = await session.execute(query.group_by(table.golem_id, literal_column("slot")))
+        query = select(table.golem_id, _slot(at) if self._query.lanes else literal(0).label("slot"), count)
+        query = query.where(*wanted).group_by(table.golem_id, literal_column("slot"))
+        rows = await session.execute(query, {"seconds": step})
         return [
             (self._doubles.get(key, key), min(max((slot + 0.5) * step, self._since), self._until), int(found))
             for key, slot, found in rows.all()
@@ -290,3 +303,9 @@ def _gap(key: GolemKey, gap: Gap) -> Happening:
         ongoing=not gap.id,
         text=f"{length}: {gap.reason}",
     )
+
+
+@cache
+def _slot(at: InstrumentedAttribute[Any]) -> Label[int]:
+    """Which slot of so many `seconds` a time is in. Built anew each time, it would leave reference cycles."""
+    return (cast(at, BigInteger) // bindparam("seconds", type_=Integer)).label("slot")

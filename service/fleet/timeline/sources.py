@@ -69,7 +69,7 @@ def sources(
     everyone = [*counted, *doubles]
     alerts = (
         one_of(AlertRow.golem_id, everyone),
-        or_(AlertRow.golem_id.not_in(doubles), AlertRow.topic.in_(_OF_A_REGISTRATION)),
+        or_(one_of(AlertRow.golem_id, counted), one_of(AlertRow.topic, _OF_A_REGISTRATION)),
         or_(AlertRow.user_id.is_(None), AlertRow.user_id == user_id),
         AlertRow.severity > Severity.INFO.value,
     )

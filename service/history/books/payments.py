@@ -30,7 +30,7 @@ async def add_payments(session: AsyncSession, key: GolemKey, payments: Sequence[
     """Store those that are new. One that is sent again changes nothing."""
     for some in chunks(payments):
         stored = select(PaymentRow.life, PaymentRow.id).where(
-            PaymentRow.golem_id == key, PaymentRow.id.in_({one.id for one in some})
+            PaymentRow.golem_id == key, one_of(PaymentRow.id, {one.id for one in some})
         )
         known = {(life, name) for life, name in await session.execute(stored)}
         new = {(one.life, one.id): one for one in reversed(some) if (one.life, one.id) not in known}.values()

@@ -16,7 +16,7 @@ from golem.view import GolemKey
 from service.history.past.packing import unpack
 from service.history.past.sampling import Kind
 from service.history.past.writing import LASTING
-from service.store.bulk import chunks
+from service.store.bulk import chunks, one_of
 from service.store.database import Database
 from service.store.tables.accounts import GolemRow
 from service.store.tables.alerts import AlertRow
@@ -101,6 +101,6 @@ async def _nearest_event(
     found: list[float] = []
     async with database.read() as session:
         for some in chunks(keys):
-            rows = await session.execute(query.where(key.in_(some)))
+            rows = await session.execute(query.where(one_of(key, some)))
             found += [one for row in rows for one in row if one is not None]
     return (max if back else min)(found, default=None)

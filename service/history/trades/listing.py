@@ -66,7 +66,7 @@ def conditions(keys: Sequence[GolemKey], lives: Lives, log: Trades) -> list[Colu
             wanted.append(getattr(TradeRow, column) == value)
     if log.id is not None:
         ways = (TradeRow.id, TradeRow.report_id, TradeRow.tx_hash)
-        wanted = [*wanted[1:], or_(*(TradeRow.golem_id.in_(keys) & (way == log.id) for way in ways))]
+        wanted = [*wanted[1:], or_(*(one_of(TradeRow.golem_id, keys) & (way == log.id) for way in ways))]
     if log.since:
         wanted.append(TradeRow.at >= log.since)
     if log.until is not None and log.until < math.inf:
