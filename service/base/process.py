@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import uvloop
@@ -39,8 +40,19 @@ def run(main: Coroutine[Any, Any, T]) -> T:
 
 def _share_heaps() -> None:
     """Limit glibc's heaps. Otherwise each thread has one that stays as large as it ever was."""
-    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, MALLOC_ARENAS)
+    if (glibc := _glibc()) and "MALLOC_ARENA_MAX" not in os.environ:
+        glibc.mallopt(_M_ARENA_MAX, MALLOC_ARENAS)
+
+
+def return_free_memory() -> None:
+    """Give the free pages of glibc's heaps back to the system. By itself it returns only those at the top."""
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def stop_signal() -> asyncio.Event:

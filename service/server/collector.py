@@ -15,7 +15,7 @@ from typing import Final
 
 import structlog
 
-from service.base.process import OBJECTS_BETWEEN_COLLECTIONS
+from service.base.process import OBJECTS_BETWEEN_COLLECTIONS, return_free_memory
 from service.base.tasks import Tasks
 
 # By the clock, since Python counts objects made less objects freed, and churn would let the young pile up.
@@ -23,6 +23,7 @@ YOUNG_SECONDS: Final = 1.0
 # Cycles that grew old all the same are looked for once the heap is this much larger than it was.
 GROWTH: Final = 1.5
 SETTLING_SECONDS: Final = 600.0  # after the start, growth is viewers and Golems arriving
+RETURN_SECONDS: Final = 30.0  # between two returns of free memory to the system
 _NEVER: Final = 2**31 - 1
 _MIDDLE_GENERATION: Final = 1
 
@@ -34,6 +35,7 @@ class Collector:
         self.longest_pause = 0.0  # seconds
         self._began = 0.0
         self._settled_at = now + SETTLING_SECONDS
+        self._return_at = now + RETURN_SECONDS
         self._usual_blocks = sys.getallocatedblocks()
 
     def time_pause(self, phase: str, _info: object) -> None:
@@ -52,6 +54,10 @@ class Collector:
             freed = gc.collect()
             self._usual_blocks = sys.getallocatedblocks()
             log.info("full garbage collection", freed=freed, seconds=round(time.monotonic() - self._began, 3))
+        if now >= self._return_at:
+            self._return_at, began = now + RETURN_SECONDS, time.monotonic()
+            return_free_memory()
+            self.longest_pause = max(self.longest_pause, time.monotonic() - began)
 
     async def run(self) -> None:
         while True:

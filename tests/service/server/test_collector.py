@@ -1,10 +1,13 @@
 import gc
+import platform
 import sys
+import time
 from weakref import ref
 
+import psutil
 import pytest
 
-from service.server.collector import GROWTH, SETTLING_SECONDS, open_collector
+from service.server.collector import GROWTH, RETURN_SECONDS, SETTLING_SECONDS, open_collector
 
 
 class Ring:
@@ -38,3 +41,15 @@ async def test_an_old_cycle_waits_until_the_heap_has_outgrown_its_usual_size(col
     monkeypatch.setattr(sys, "getallocatedblocks", lambda: int(blocks * GROWTH * 2))
     collector.collect(settled)
     assert ring() is None
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is asked to return memory")
+async def test_memory_freed_in_the_middle_of_the_heap_goes_back_to_the_system(collector):
+    blocks = [b"x" * (50_000 + number) for number in range(2000)]
+    kept = blocks[::20] + blocks[-1:]
+    del blocks
+    held = psutil.Process().memory_info().rss
+
+    collector.collect(time.monotonic() + RETURN_SECONDS)
+
+    assert held - psutil.Process().memory_info().rss > 50_000_000 > sum(map(len, kept))
