@@ -42,7 +42,7 @@ class Tile:
         self._panes, self._paper = panes, paper
         self._memory = new_memory()
         self._placed: object = None
-        self._framed: object = None
+        self._framed: tuple[Span | None, int] | None = None  # with this tag and glow
         self._focused_at: float | None = None
         self._failed = False
 
@@ -125,7 +125,7 @@ class Tile:
         tag = age_tag(scene, viewer_state)
         if (tag, glow) == self._framed:
             return False
-        self._framed = (tag, glow)
+        top_only, self._framed = self._framed is not None and self._framed[1] == glow, (tag, glow)
         name = self.slot.title.upper()
         title = Span(f"▸ {name}", inks.ROSE_BRIGHT, BOLD) if scene.focused else label(name)
         ink = inks.ROSE if scene.locked else inks.mix(inks.GHOST, inks.ROSE_DIM, glow / FOCUS_STEPS)
@@ -134,5 +134,5 @@ class Tile:
             ink = inks.GOLD if scene.focused else inks.mix(inks.GHOST, inks.BONE_DIM, 0.5)
             strokes = DOUBLE if scene.locked else DASHED
             title = title._replace(ink=inks.GOLD if scene.focused else inks.BONE_DIM)
-        draw_frame(self.canvas, title, ink, strokes, tag, scene.footnote, scene.affected)
+        draw_frame(self.canvas, title, ink, strokes, tag, scene.footnote, scene.affected, top_only=top_only)
         return True

@@ -43,9 +43,9 @@ class SpectreAnimator:
         return self._springs.frame
 
     def frame_at(self, now: float) -> int:
-        """The number of the frame in the latest batch that is nearest to a time."""
+        """The number of the frame in the latest batch that shows at a time."""
         springs = self._springs
-        early = round(((self._now or now) - now) * STEPS_PER_SECOND)
+        early = math.ceil(((self._now or now) - now) * STEPS_PER_SECOND - 0.25)  # ticks jitter
         return max(springs.frame - early, springs.first_frame) if early > 0 else springs.frame
 
     def step(self, now: float, frames: int = 1) -> None:

@@ -119,9 +119,9 @@ class SpectreDrawing:
             # Solid blocks would outshine the face.
             pose = pose._replace(light=pose.light * 0.625)
         shroud = draw_shroud(self.anatomy, self.layout, pose, state.life.shroud)
-        outline, before = outline_of(shroud).tobytes(), self._outline
-        self._outline = outline
-        self._touched += [place for place in self._cloud.laid if outline[place] != before[place]]
+        outline, before = outline_of(shroud), self._outline
+        self._outline = outline.tobytes()
+        self._touched += (outline != np.frombuffer(before, bool)).nonzero()[0].tolist()
         body = in_tier(shroud, self.glyphs, solid=True)
         if self.layout.ring_down and (aura := draw_aura(self.anatomy, self.layout, state)) is not None:
             return np.where(body, body, in_tier(aura, self.glyphs))
