@@ -3,21 +3,18 @@
 import asyncio
 import contextlib
 import contextvars
-import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Final
 
-from app.frames.pace import BATCH_FRAMES, BATCH_SECONDS, FRAME_SECONDS, Batch
+from app.frames.batches import BATCH_SECONDS, Batch
+from app.frames.pace import FRAME_SECONDS
 from app.frames.viewer_output import ViewerOutput
 from app.spectre.animator import SpectreAnimator
 
 # The longest that motion holds the loop before links and keys get a turn.
 SLICE_SECONDS: Final = 0.001
 TICK_BUDGET_SECONDS: Final = 0.008  # past this, those who can wait are drawn ahead in a later tick
-# A batch that ran this long is followed by single frames, until a round of those is this quick.
-LATE_BATCH_SECONDS: Final = 0.13
-QUICK_ROUND_SECONDS: Final = 0.05
 # Rest for each second of drawing: a third of the loop's time is left to everything else.
 REST_SHARE: Final = 0.5
 SHORTEST_REST_SECONDS: Final = 0.04  # shorter rests, taken more often, cost everyone frames
@@ -37,7 +34,7 @@ class FrameClock:
         self.ticks = 0
         self._must_wait = must_wait
         self._animator = SpectreAnimator()
-        self._batch = Batch(0.0, -math.inf, 1)
+        self._batch = Batch()
         self._outputs: dict[ViewerOutput, None] = {}
         self._drawn_ahead: set[ViewerOutput] = set()  # to the end of the batch
         self._hurried: set[ViewerOutput] = set()
@@ -119,15 +116,16 @@ class FrameClock:
         """Do one tick's sending and drawing, and yield wherever the loop may have a turn."""
         self._unsent += [(output, frame) for output in self._outputs if (frame := output.next_frame())]
         self._send()
-        if due - self._batch.tick > (self._batch.frames - 0.25) * FRAME_SECONDS:
+        if self._batch.is_over(due):
             yield from self._begin_batch(due)
         batch = self._batch
         for output in [output for output in self._outputs if output not in self._drawn_ahead]:
-            if batch.frames > 1 and output.is_calm(tick):
+            timely = batch.is_timely(time.monotonic())
+            if timely and output.is_calm(tick):
                 if not self._can_wait(output, tick):
                     self._draw_ahead(output)
             elif output.pace.is_due(tick):
-                self._draw(output, batch.now + due - batch.tick if batch.frames > 1 else time.time(), tick)
+                self._draw(output, batch.now + due - batch.tick if timely else time.time(), tick)
             yield
 
     def _can_wait(self, output: ViewerOutput, tick: float) -> bool:
@@ -136,16 +134,11 @@ class FrameClock:
         return in_time and time.monotonic() - tick > TICK_BUDGET_SECONDS
 
     def _begin_batch(self, tick: float) -> Iterator[None]:
-        """Step the Spectres. Under overload a batch has one frame, since six and then a gap would stutter."""
-        last = self._batch
-        keeps_up = tick - last.tick < (LATE_BATCH_SECONDS if last.frames > 1 else QUICK_ROUND_SECONDS)
-        batch = self._batch = Batch(
-            time.time() - time.monotonic() + tick, tick, BATCH_FRAMES if keeps_up else 1
-        )
+        batch = self._batch = self._batch.following(time.time() - time.monotonic() + tick, tick)
         self._drawn_ahead.clear()
         try:
             self._animator.step(batch.now, batch.frames)
-            yield from self._animator.draw_shown() if keeps_up else ()
+            yield from self._animator.draw_shown() if batch.frames > 1 else ()
         except Exception as error:
             # Everyone shares the animator: a fresh one starts from present values, and no screen stops.
             self._animator = SpectreAnimator()

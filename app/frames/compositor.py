@@ -5,12 +5,12 @@ import random
 from typing import Final
 
 from app.canvas.cells import Glyphs
+from app.frames.batches import BATCH_SECONDS
 from app.frames.capabilities import Capabilities
 from app.frames.colourizer import SCANLINE_PITCH, ColourSettings
 from app.frames.crisis import Crisis, crisis_of
 from app.frames.effect_context import EffectContext, Effects
 from app.frames.layers.stack import EffectStack
-from app.frames.pace import BATCH_SECONDS
 from app.frames.picture import Painter, Picture
 from app.frames.screen import Screen
 from app.frames.sprite_layer import SpriteLayer

@@ -1,11 +1,8 @@
 """When a viewer is due a frame, and how finely it can be drawn. Pure: times are arguments."""
 
-from typing import Final, NamedTuple
+from typing import Final
 
 FRAME_SECONDS: Final = 1 / 60
-# Frames drawn in a row find their code and data in the processor's cache, and cost far less for it.
-BATCH_FRAMES: Final = 6
-BATCH_SECONDS: Final = BATCH_FRAMES * FRAME_SECONDS
 CALM_SECONDS: Final = 2.0  # without input, before a viewer's frames are drawn ahead
 UNFOCUSED_FRAME_SECONDS: Final = 1 / 10
 HIDDEN_FRAME_SECONDS: Final = 1.0  # not never: notices are raised while a frame is painted
@@ -23,14 +20,6 @@ TIER_WINDOW_FRAMES: Final = 90
 FIRST_RECOVERY_SECONDS: Final = 10.0
 LONGEST_RECOVERY_SECONDS: Final = 600.0
 MAX_STEPS_DOWN: Final = 2
-
-
-class Batch(NamedTuple):
-    """The frames that the Spectres were stepped through at once."""
-
-    now: float  # the wall time of the first
-    tick: float  # and its monotonic time
-    frames: int
 
 
 class Pace:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Final, Protocol
 
+from app.frames.batches import Batch
 from app.frames.capabilities import Capabilities
 from app.frames.compositor import Compositor
 from app.frames.pace import (
@@ -13,7 +14,6 @@ from app.frames.pace import (
     FRAME_SECONDS,
     INPUT_BACKLOG_BYTES,
     MOTION_BACKLOG_BYTES,
-    Batch,
     Pace,
     QualityTier,
 )

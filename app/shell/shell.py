@@ -11,6 +11,7 @@ from textual.geometry import Region
 from app import preferences
 from app.canvas.cells import Glyphs
 from app.cycles import dismantle
+from app.frames.batches import BATCH_SECONDS
 from app.frames.crisis import crisis_of
 from app.frames.picture import Picture
 from app.host import Host
@@ -273,6 +274,5 @@ class Shell:
         for watcher in registry.WATCHERS:
             watcher(Scene(viewer_state, self._watcher_memory[viewer_state.golem.key, watcher]))
         for layer in set(navigator.modals) - known:
-            layer.unasked_at = (
-                viewer_state.now if self._picture else -math.inf
-            )  # at login it surprises nobody
+            # The time of frames runs up to a batch ahead of the viewer's. At login it surprises nobody.
+            layer.unasked_at = viewer_state.now + BATCH_SECONDS if self._picture else -math.inf

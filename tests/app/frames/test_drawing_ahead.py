@@ -5,10 +5,11 @@ import pytest
 
 from app.canvas.canvas import Canvas
 from app.canvas.cells import STAGE
+from app.frames.batches import BATCH_FRAMES, RECOVERY_SECONDS, Batch
 from app.frames.capabilities import Capabilities
 from app.frames.clock import FrameClock
 from app.frames.compositor import Compositor
-from app.frames.pace import BATCH_FRAMES, CALM_SECONDS, MOTION_BACKLOG_BYTES, Batch, Pace
+from app.frames.pace import CALM_SECONDS, MOTION_BACKLOG_BYTES, Pace
 from app.frames.picture import Picture
 from app.frames.sprite_layer import SpriteLayer
 from app.frames.viewer_output import MAX_LATE_FRAMES, ViewerOutput
@@ -190,9 +191,30 @@ def test_a_photosensitive_viewer_is_never_drawn_ahead(photosensitive):
 async def test_the_clock_draws_ahead_unless_it_falls_behind(monkeypatch, limit, ahead):
     monkeypatch.setattr("app.frames.pace.CALM_SECONDS", 0)
     for name in ("LATE_BATCH_SECONDS", "QUICK_ROUND_SECONDS"):
-        monkeypatch.setattr(f"app.frames.clock.{name}", limit)
+        monkeypatch.setattr(f"app.frames.batches.{name}", limit)
+    monkeypatch.setattr("app.frames.batches.RECOVERY_SECONDS", 0)
     clock, painter, link = FrameClock(), Painter(), Link()
     clock.add(ViewerOutput(painter, link, Capabilities(), pytest.fail))
     await until(lambda: len(link.frames) > 20)
     await clock.stop()
     assert any(was_ahead for _, was_ahead in painter.asked) is ahead
+
+
+def sizes_of_batches(rounds):
+    """The frames of each batch, where a round of single frames takes each of these times."""
+    batch, tick, sizes = Batch(), 0.0, []
+    for seconds in rounds:
+        batch = batch.following(START + tick, tick)
+        sizes.append(batch.frames)
+        tick += seconds * batch.frames
+    return sizes
+
+
+def test_one_quick_round_under_overload_does_not_bring_batches_back():
+    assert set(sizes_of_batches([0.06, 0.06, 1 / 60] * 100)) == {1}
+
+
+def test_batches_come_back_soon_after_a_stall():
+    sizes = sizes_of_batches([1 / 60] * 50 + [0.5] + [1 / 60] * 50)
+    assert sizes[50:52] == [BATCH_FRAMES, 1] and sizes[-1] == BATCH_FRAMES
+    assert sizes[51:].count(1) <= RECOVERY_SECONDS * 60 + 2
