@@ -22,6 +22,8 @@ WRITE_DELAY_SECONDS = 0.5
 
 log = structlog.get_logger()
 
+_PLACE = tuple_(NoteRow.user_id, NoteRow.name)
+
 
 class UserData:
     def __init__(self, database: Database, changes: Changes, delay: float = WRITE_DELAY_SECONDS) -> None:
@@ -94,7 +96,8 @@ class UserData:
             users = set(await session.scalars(select(UserRow.id).where(one_of(UserRow.id, writers))))
             for places in chunks([place for place, value in batch.items() if value is None]):
                 await session.execute(
-                    delete(NoteRow).where(tuple_(NoteRow.user_id, NoteRow.name).in_(places))
+                    delete(NoteRow).where(one_of(_PLACE, places)),
+                    execution_options={"synchronize_session": False},
                 )
             rows = [
                 {"user_id": user_id, "name": name, "value": value}

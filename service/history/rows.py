@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Select, tuple_
+from sqlalchemy import Select, or_
 
 from golem.history import Costs, Dreams, Events, Gaps, Learned, Log, Notices, Permits, Ticks, Trades
 from golem.state import DreamCycle, Entry, Gap, InferenceCall, Knowledge, Notice, Permit, Record, Tick
@@ -100,4 +100,5 @@ async def oldest_first(
             yield rows
         if len(rows) < size:
             return
-        following = ordered.where(table.at >= rows[-1].at, tuple_(*place) > (rows[-1].at, rows[-1].serial))
+        at, serial = rows[-1].at, rows[-1].serial
+        following = ordered.where(table.at >= at, or_(table.at > at, table.serial > serial))

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import chain
 from operator import itemgetter
@@ -14,6 +14,7 @@ from sqlalchemy import (
     Executable,
     Select,
     SQLColumnExpression,
+    Tuple,
     bindparam,
     delete,
     select,
@@ -116,12 +117,18 @@ async def delete_gradually(database: Database, selections: Iterable[Select[Any]]
             while waiting and room:
                 key = list(waiting[0].selected_columns)
                 statement = delete(key[0].table).where(
-                    tuple_(*key).in_(waiting[0].limit(room).correlate(None))
+                    _together(*key).in_(waiting[0].limit(room).correlate(None))
                 )
                 if room := room - (await connection.execute(statement)).rowcount:
                     waiting.popleft()
                 if time.monotonic() > until:
                     break
+
+
+@lru_cache(maxsize=256)
+def _together(*columns: ColumnElement[Any]) -> Tuple:
+    """The columns as one expression. Built anew each time, that would leave a reference cycle."""
+    return tuple_(*columns)
 
 
 def rows_of(table: type[Base], *conditions: ColumnElement[bool]) -> Select[Any]:

@@ -86,7 +86,9 @@ def sources(
         orders.append(CommandRow.user_id != user_id)
     is_halt = CommandRow.kind == Halt.kind
     yield Source(HappeningKind.HALT, CommandRow, CommandRow.at, [*orders, is_halt], _order)
-    yield Source(HappeningKind.ORDER, CommandRow, CommandRow.at, [*orders, ~is_halt], _order)
+    yield Source(
+        HappeningKind.ORDER, CommandRow, CommandRow.at, [*orders, CommandRow.kind != Halt.kind], _order
+    )
 
 
 def trade_source(keys: Sequence[GolemKey]) -> Source:

@@ -38,7 +38,7 @@ from service.history.trades.listing import (
 )
 from service.history.trades.rows import GRAINS, WEEK, decode_tally, decode_trade, joined_spans, weekly
 from service.history.trades.scanning import ScanTotals, TradeScans
-from service.store.bulk import chunks, one_of
+from service.store.bulk import chunks
 from service.store.database import Database
 from service.store.tables.trades import TallyRow, TradeRow
 
@@ -172,7 +172,10 @@ class _StoredSums:
     async def in_other_lives(self) -> int:
         if not self._lives or self._log.lives != "present":
             return 0
-        others = (*tallies_of([self._key], None, Grouping.KIND), ~one_of(TallyRow.life, self._lives))
+        others = (
+            *tallies_of([self._key], None, Grouping.KIND),
+            *(TallyRow.life != one for one in self._lives),
+        )
         return int(await self._session.scalar(select(func.sum(TallyRow.trades)).where(*others)) or 0)
 
     async def whole(self) -> list[SumsRow]:
