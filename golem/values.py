@@ -61,13 +61,13 @@ class Mode(StrEnum):
     DEAD = "dead"
 
 
-class Pad(Struct, frozen=True):
+class Pad(Struct, frozen=True, gc=False):
     pleasure: Signed
     arousal: Signed
     dominance: Signed
 
 
-class Probe(Struct, frozen=True, omit_defaults=True):
+class Probe(Struct, frozen=True, omit_defaults=True, gc=False):
     also_named: ClassVar = {"probe": "name"}
 
     name: str

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from golem.decoding.reading import DecodeRun, Unreadable
@@ -11,11 +12,13 @@ from golem.values import MAX_ID_CHARS, MAX_PROSE_CHARS
 MAX_MAGNITUDE = 1e30  # room for token amounts in their smallest unit, with none for overflow
 MAX_INTEGER = 2**53  # what every JSON reader and database holds exactly
 MAX_DECIMAL_PLACES = 60
+MAX_SHARED_CHARS = 160
 ROUNDING = 0.01  # how far outside its range a value may stray and be pulled back
 
 # Seconds and milliseconds are told apart by size: 1e11 is the year 5138 in one, and 1973 in the other.
 _EARLIEST_TIME, _LATEST_TIME = 1e8, 1e11
 _NUMBERS = frozenset({Decimal, float, int, str})  # decimal types are commonly serialised as text
+_first_copy = lru_cache(maxsize=8192)(str)  # `sys.intern` keeps a text for ever in some versions of Python
 
 
 def number(value: Any, reading: DecodeRun) -> float:
@@ -68,11 +71,11 @@ def flag(value: Any, reading: DecodeRun) -> bool:
 
 
 def line(value: Any, reading: DecodeRun) -> str:
-    return inert(value if type(value) is str else _text(value, reading))
+    return _shared(inert(value if type(value) is str else _text(value, reading)))
 
 
 def prose(value: Any, reading: DecodeRun) -> str:
-    return inert(_text(value, reading), MAX_PROSE_CHARS, lines=True)
+    return _shared(inert(_text(value, reading), MAX_PROSE_CHARS, lines=True))
 
 
 def identifier(value: Any, reading: DecodeRun) -> str:
@@ -80,7 +83,7 @@ def identifier(value: Any, reading: DecodeRun) -> str:
     sent = _text(value, reading)
     if len(sent) > MAX_ID_CHARS or not (text := inert(sent)):
         raise Unreadable(f"is not an id of 1 to {MAX_ID_CHARS} characters")
-    return text
+    return _shared(text)
 
 
 def word(value: Any, reading: DecodeRun) -> str:
@@ -116,6 +119,11 @@ def moment(value: Any, reading: DecodeRun) -> float | None:
     if not 0 <= seconds < _LATEST_TIME:
         raise Unreadable("is not a time in Unix milliseconds")
     return round(seconds, 3) + reading.clock_offset if seconds >= _EARLIEST_TIME else None
+
+
+def _shared(text: str) -> str:
+    """One object for a short text that keeps coming. Its copies would be a sixth of a state."""
+    return _first_copy(text) if len(text) <= MAX_SHARED_CHARS else text
 
 
 def _iso_seconds(value: Any, reading: DecodeRun) -> float:

@@ -12,11 +12,11 @@ Risk = Annotated[str, words("low", "medium", "high", "critical")]
 Spark = Annotated[tuple[float, ...], OLDEST_FIRST]  # evenly spaced readings
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class Record(Struct, frozen=True, kw_only=True, gc=False):
     """Part of a body. A field without a default is required; `None` is always "not reported"."""
 
 
-class Point(Struct, frozen=True, array_like=True):
+class Point(Struct, frozen=True, array_like=True, gc=False):
     """One reading of a history, sent as `[at, value]`."""
 
     at: Time

@@ -10,7 +10,7 @@ from golem.state.parts import Hypothesis
 from golem.values import Amount, Json, Pad, Probe, Tier, Word
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):  # it is in no cycle, and so is smaller
     id: str  # stable as later events fill the record in, and unique in its tuple
     at: float  # when it began
     tick: int | None = None

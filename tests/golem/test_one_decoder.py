@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golem.decoding import BodyError, DecodeRun
+from golem.decoding.scalars import MAX_SHARED_CHARS
 from golem.extension.agent import Fills
 from golem.extension.soma import Portfolio
 from golem.items import Broken
@@ -160,3 +161,10 @@ def test_the_golems_own_sequence_counts_inside_a_relays_wrapper():
 def test_a_wrappers_number_serves_an_event_without_one():
     (envelope,) = items(relayed(7, {"type": "heartbeat.tick"}))
     assert (envelope.sequence, envelope.route_sequence) == (7, None)
+
+
+@pytest.mark.parametrize(("length", "is_shared"), [(MAX_SHARED_CHARS, True), (MAX_SHARED_CHARS + 1, False)])
+def test_a_short_text_that_keeps_coming_is_held_once(length, is_shared):
+    frame = json.dumps({"type": "trading.swap_executed", "sequence": 1, "venue": "v" * length})
+    first, second = (decode(frame)[0].event.venue for _ in range(2))
+    assert first == second == "v" * length and (first is second) is is_shared
