@@ -37,7 +37,7 @@ def _lab(colour: Rgb) -> tuple[float, float, float]:
     )
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def lch(colour: Rgb) -> Lch:
     lightness, a, b = _lab(colour)
     return Lch(lightness, math.hypot(a, b), math.degrees(math.atan2(b, a)) % 360)

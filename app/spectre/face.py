@@ -129,7 +129,7 @@ def _mouth(state: DrawState) -> str:
     return ""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def draw_face(face: Face, layout: Layout, row: int, glyphs: Glyphs) -> Cells:
     """The face alone, on nothing. Spaces round the eyes keep the dots off them."""
     canvas = Canvas(np.zeros((layout.height, layout.width), np.uint64))

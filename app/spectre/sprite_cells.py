@@ -5,7 +5,7 @@ from typing import Final
 
 from app.canvas.cells import Cells
 
-LOGGED_FRAMES: Final = 18
+LOGGED_FRAMES: Final = 12  # two batches
 _NO_CHANGES: Final[Mapping[int, int]] = {}
 
 
