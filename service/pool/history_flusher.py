@@ -19,7 +19,7 @@ from service.cluster.fence import Fences
 from service.history.journal import Batch
 from service.history.recorder import WATCH_SECONDS, Recorder
 from service.pool.golem_tasks import GolemTasks
-from service.pool.query_cache import is_recorded_in
+from service.pool.query_cache import is_recorded_in, reads_trades
 from service.pool.timing import Timing
 from service.store.bulk import chunks
 
@@ -168,8 +168,7 @@ class HistoryFlusher:
                 )
                 member.query_cache.outdate(partial(is_recorded_in, logs=logs, figures=bool(batch.buckets)))
                 if Trades.name in logs:
-                    traded = partial(is_recorded_in, logs=frozenset({Trades.name}), figures=False)
-                    member.query_cache.outdate(traded, soon=True)
+                    member.query_cache.outdate(reads_trades, soon=True)
 
     async def _write_one_by_one(self, batches: dict[GolemTasks, Batch]) -> None:
         """Write each batch alone, and drop one that fails, so that it holds up no other."""

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 
 from golem.extension.base import Resource
-from golem.history import DerivedQuery, Gaps, Log, Series
+from golem.history import DerivedQuery, Gaps, Log, Series, Trades
 from golem.oracle.queries import OracleQuery
 from golem.queries import Answer, Query, Status
 from service.base.cache import CacheEntry, RefreshingCache
@@ -152,3 +152,7 @@ def is_recorded_in(query: Query[Any], logs: frozenset[str], *, figures: bool) ->
         return query.log in logs
     source = query.log if isinstance(query, DerivedQuery) else query
     return isinstance(source, Log) and (source.name in logs or Gaps.name in logs)
+
+
+def reads_trades(query: Query[Any]) -> bool:
+    return is_recorded_in(query, frozenset({Trades.name}), figures=False)

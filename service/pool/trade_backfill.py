@@ -16,7 +16,6 @@ from golem.extension.base import PAGE_ITEMS, Discovery, Page, Paged
 from golem.extension.soma import Trades
 from golem.ledger.reports import listed_trade
 from golem.left_out import describe
-from golem.queries import Query
 from golem.state import Trade
 from service.base.errors import StoreError
 from service.base.tasks import Tasks
@@ -25,7 +24,7 @@ from service.history.trades.writing import ListedPage, read_list_copy
 from service.pool.answers import Sources
 from service.pool.fetch import fetch
 from service.pool.live_golem import LiveGolem
-from service.pool.query_cache import QueryCache, is_recorded_in
+from service.pool.query_cache import QueryCache, reads_trades
 from service.store.database import Database
 
 MAX_LISTED_TRADES: Final = 2_000_000  # in one walk
@@ -66,7 +65,7 @@ class TradeBackfill:
         wait, watched = self._wait, self._live.is_watched
         if watched:
             wait = min(
-                wait, SHOWN_SECONDS if self._query_cache.is_in_use(_reads_trades) else AFTER_TRADE_SECONDS
+                wait, SHOWN_SECONDS if self._query_cache.is_in_use(reads_trades) else AFTER_TRADE_SECONDS
             )
         if time.monotonic() - self._read_at >= wait:
             self._start(queued=not watched)
@@ -163,8 +162,4 @@ class TradeBackfill:
             page = ListedPage(self._fence(), trades[::-1], copy)
             await self._sources.list_writer.write(self._live.golem.key, page, can_wait=can_wait)
             self._copy = copy
-            self._query_cache.outdate(_reads_trades)
-
-
-def _reads_trades(query: Query[Any]) -> bool:
-    return is_recorded_in(query, frozenset({"trades"}), figures=False)
+            self._query_cache.outdate(reads_trades)
