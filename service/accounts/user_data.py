@@ -5,10 +5,10 @@ import contextvars
 from collections.abc import Collection, Mapping
 
 import structlog
-from sqlalchemy import delete, select, tuple_
+from sqlalchemy import delete, select
 
 from service.base.errors import StoreError
-from service.store.bulk import chunks, one_of, upsert
+from service.store.bulk import chunks, one_of, together, upsert
 from service.store.changes import Changes, publish_each
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
@@ -21,8 +21,6 @@ MAX_NOTE_CHARS = 16_000
 WRITE_DELAY_SECONDS = 0.5
 
 log = structlog.get_logger()
-
-_PLACE = tuple_(NoteRow.user_id, NoteRow.name)
 
 
 class UserData:
@@ -96,7 +94,7 @@ class UserData:
             users = set(await session.scalars(select(UserRow.id).where(one_of(UserRow.id, writers))))
             for places in chunks([place for place, value in batch.items() if value is None]):
                 await session.execute(
-                    delete(NoteRow).where(one_of(_PLACE, places)),
+                    delete(NoteRow).where(one_of(together(NoteRow.user_id, NoteRow.name), places)),
                     execution_options={"synchronize_session": False},
                 )
             rows = [

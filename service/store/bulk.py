@@ -117,7 +117,7 @@ async def delete_gradually(database: Database, selections: Iterable[Select[Any]]
             while waiting and room:
                 key = list(waiting[0].selected_columns)
                 statement = delete(key[0].table).where(
-                    _together(*key).in_(waiting[0].limit(room).correlate(None))
+                    together(*key).in_(waiting[0].limit(room).correlate(None))
                 )
                 if room := room - (await connection.execute(statement)).rowcount:
                     waiting.popleft()
@@ -126,7 +126,7 @@ async def delete_gradually(database: Database, selections: Iterable[Select[Any]]
 
 
 @lru_cache(maxsize=256)
-def _together(*columns: ColumnElement[Any]) -> Tuple:
+def together(*columns: SQLColumnExpression[Any]) -> Tuple:
     """The columns as one expression. Built anew each time, that would leave a reference cycle."""
     return tuple_(*columns)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
 from msgspec.structs import replace
-from sqlalchemy import select, tuple_
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import Figure
@@ -14,7 +14,7 @@ from golem.state.parts import USDC, Worth
 from golem.timeline import Happening
 from golem.view import GolemKey
 from service.history.buckets import GRAINS, grain_for, mean_in
-from service.store.bulk import chunks, one_of
+from service.store.bulk import chunks, one_of, together
 from service.store.tables.accounts import GolemRow
 from service.store.tables.history import BucketRow
 
@@ -27,7 +27,6 @@ Place = tuple[GolemKey, int, int]  # of a bucket, with its step and start
 Means = dict[Place, float]
 
 _COLUMNS = (BucketRow.golem_id, BucketRow.step, BucketRow.start)
-_PLACE = tuple_(*_COLUMNS)
 
 
 async def courses(
@@ -98,7 +97,7 @@ async def _means_at(session: AsyncSession, units: Units, places: Iterable[Place]
     for some in chunks(sorted(set(places)), _PLACES_AT_ONCE):
         # Each list lets the primary key be searched; the tuples then keep only what was asked for.
         lists = map(one_of, _COLUMNS, map(set, zip(*some, strict=True)))
-        means |= await _means(session, units, *lists, one_of(_PLACE, some))
+        means |= await _means(session, units, *lists, one_of(together(*_COLUMNS), some))
     return means
 
 
