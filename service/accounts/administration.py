@@ -6,7 +6,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS
+from service.accounts.directory import ACCOUNTS, ONE_USER
 from service.accounts.names import listed
 from service.accounts.removal import disown_removed, hide_golems, purge_removed
 from service.accounts.users import require_admin
@@ -17,7 +17,7 @@ from service.store.tables.doors import InvitationRow
 
 async def set_admin(core: Core, actor: Caller | None, user: User, *, admin: bool) -> None:
     _require_another_admin(core, actor, user)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_USER, user.id) as session:
         await session.execute(update(UserRow).where(UserRow.id == user.id).values(admin=admin))
         if not admin:
             await session.execute(delete(InvitationRow).where(InvitationRow.inviter_id == user.id))

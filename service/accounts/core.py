@@ -9,10 +9,12 @@ from sqlalchemy import Connection
 
 from golem.view import GolemKey
 from service.accounts.access import Access
-from service.accounts.directory import ACCOUNTS, load_directory, load_identity, with_new_golem
+from service.accounts.directory import ACCOUNTS, IDENTITY, ONE_GOLEM, ONE_USER
+from service.accounts.loading import load_directory, load_golem, load_identity, load_user
 from service.accounts.user_data import UserData
 from service.base.home import make_private_folder
 from service.base.settings import Settings
+from service.secrets.sealing import Sealer
 from service.store.changes import Changes
 from service.store.database import Database
 from service.store.keys.keyring import Keyring, open_keyring
@@ -47,19 +49,34 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
     try:
         keyring = await open_keyring(database, settings.keys_folder)
         access = Access(lapsed=lambda: changes.silent_seconds > settings.outage_access_seconds)
-
-        async def reload(subject: int | None = None) -> None:
-            if subject is None:
-                access.update(await load_directory(database, keyring.sealer, access.directory))
-            elif golem := access.golems.get(key := GolemKey(subject)):
-                access.update_identity(await load_identity(database, golem))
-            else:
-                access.update(await with_new_golem(database, keyring.sealer, access.directory, key))
-
-        changes.listen(ACCOUNTS, reload)
+        _follow_accounts(database, keyring.sealer, changes, access)
         await changes.start()
-        await reload()
+        access.update(await load_directory(database, keyring.sealer, access.directory))
         yield Core(settings, database, keyring, changes, access, notes, backup)
     finally:
         await notes.close()
         await database.close()
+
+
+def _follow_accounts(database: Database, sealer: Sealer, changes: Changes, access: Access) -> None:
+    """Keep `access` as the store has it. When changes were missed, every topic comes with no subject."""
+
+    async def reload_all(_: int | None) -> None:
+        access.update(await load_directory(database, sealer, access.directory))
+
+    async def reload_user(user_id: int | None) -> None:
+        if user_id is not None:
+            access.update(await load_user(database, sealer, access.directory, user_id))
+
+    async def reload_golem(key: int | None) -> None:
+        if key is not None:
+            access.update(await load_golem(database, sealer, access.directory, GolemKey(key)))
+
+    async def reload_identity(key: int | None) -> None:
+        if key is not None and (golem := access.golems.get(GolemKey(key))):
+            access.update_identity(await load_identity(database, golem))
+
+    changes.listen(ACCOUNTS, reload_all)
+    changes.listen(ONE_USER, reload_user)
+    changes.listen(ONE_GOLEM, reload_golem)
+    changes.listen(IDENTITY, reload_identity)

@@ -2,38 +2,20 @@
 
 import hashlib
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
-
-import structlog
-from sqlalchemy import ColumnElement, select
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.roles import Role
 from golem.view import GolemKey, Transport
 from service.accounts.caller import User, UserKey
-from service.accounts.route import MAIN, Route, TunnelKeys, route_of
+from service.accounts.route import MAIN, Route, TunnelKeys
 from service.net.route_address import parse_address
-from service.secrets.sealing import Sealer
-from service.store.base import Base
-from service.store.bulk import fetch_all
-from service.store.database import Database
-from service.store.keys.sealed_places import token_place
-from service.store.tables.accounts import IS_REMOVED, GolemRow, GrantRow, KeyRow, ShortNameRow, UserRow
-from service.store.tables.doors import AuthorityRow, RevokedKeyRow
-from service.store.tables.routes import RouteRow
-from service.store.tables.signin import SignInRow
 
-# The topic, in the table of changes, of everything here. With a subject, only that Golem changed: it is new,
-# or reports another id.
-ACCOUNTS = "accounts"
-
-R = TypeVar("R", bound=Base)
-
-log = structlog.get_logger()
+# The topics, in the table of changes, of what is here. All but the first name their subject.
+ACCOUNTS = "accounts"  # anything
+ONE_USER = "accounts.user"  # a user's row, keys, short names and the grants that they hold
+ONE_GOLEM = "accounts.golem"  # a Golem's row, routes and sign-in
+IDENTITY = "accounts.identity"  # the id that a Golem reports
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,116 +116,3 @@ class Directory:
 
 def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
-
-
-async def _plain_rows(session: AsyncSession, table: type[R], *conditions: ColumnElement[bool]) -> Sequence[R]:
-    """A table's rows by key, as tuples with its column names: every change of an account reads them all."""
-    columns = table.__table__
-    return await fetch_all(session, select(columns).where(*conditions).order_by(*columns.primary_key))
-
-
-async def load_directory(database: Database, sealer: Sealer, known: Directory | None = None) -> Directory:
-    """Read it all. A Golem that is as `known` has it stays the same object, with what it has worked out."""
-    async with database.read() as session:
-        users = {
-            row.id: User(id=row.id, name=row.name, admin=row.admin)
-            for row in await _plain_rows(session, UserRow)
-        }
-        keys = {
-            row.fingerprint: UserKey(
-                fingerprint=row.fingerprint, user_id=row.user_id, ceiling=Role(row.ceiling)
-            )
-            for row in await _plain_rows(session, KeyRow)
-        }
-        sign_ins = _by_token(await session.scalars(select(SignInRow).order_by(SignInRow.id)))
-        routes: defaultdict[int, list[Route]] = defaultdict(list)
-        for route in await session.scalars(select(RouteRow).order_by(RouteRow.number)):
-            routes[route.golem_id].append(route_of(route, sealer))
-        golems = {
-            GolemKey(row.id): _registered(row, users[row.owner_id], sealer, sign_ins, routes.get(row.id, ()))
-            for row in await _plain_rows(session, GolemRow, ~IS_REMOVED)
-        }
-        grants: defaultdict[int, dict[GolemKey, Grant]] = defaultdict(dict)
-        for row in await _plain_rows(session, GrantRow):
-            if row.golem_id in golems:  # not one that was removed as it was being granted
-                grants[row.user_id][GolemKey(row.golem_id)] = _grant(row)
-        short_names = {(row.user_id, row.name): row.owner for row in await _plain_rows(session, ShortNameRow)}
-        authorities = {
-            row.fingerprint: Role(row.ceiling) for row in await session.scalars(select(AuthorityRow))
-        }
-        revoked = frozenset(await session.scalars(select(RevokedKeyRow.fingerprint)))
-    if known:
-        golems |= {key: old for key, old in known.golems.items() if old == golems.get(key)}
-    for golem in golems.values():
-        grants[golem.owner_id][golem.key] = Grant(Role.OWNER)
-    return Directory(users, keys, golems, dict(grants), authorities, revoked, short_names)
-
-
-async def with_new_golem(database: Database, sealer: Sealer, known: Directory, key: GolemKey) -> Directory:
-    """`known` with a Golem that was just added, read without all the others."""
-    async with database.read() as session:
-        row = await session.scalar(select(GolemRow).where(GolemRow.id == key, ~IS_REMOVED))
-        if row is None:
-            return known
-        owners = select(SignInRow).where(SignInRow.owner_id == row.owner_id).order_by(SignInRow.id)
-        sign_ins = _by_token(await session.scalars(owners) if row.sealed_token else ())
-    if (owner := known.users.get(row.owner_id)) is None:
-        return await load_directory(database, sealer, known)
-    # Its routes and grants come later, each as a change of everything.
-    golems = known.golems | {key: _registered(row, owner, sealer, sign_ins, ())}
-    grants = known.grants | {owner.id: known.grants.get(owner.id, {}) | {key: Grant(Role.OWNER)}}
-    return replace(known, golems=golems, grants=grants)
-
-
-async def load_identity(database: Database, golem: RegisteredGolem) -> RegisteredGolem:
-    """`golem` with the ids that are stored for it now."""
-    async with database.read() as session:
-        row = await session.get(GolemRow, golem.key)
-    return replace(golem, golem_id=row.golem_id, changed_id=row.changed_id) if row else golem
-
-
-def _grant(row: GrantRow) -> Grant:
-    prior = Grant(Role(row.prior_role), row.prior_expires_at) if row.prior_role else None
-    return Grant(Role(row.role), row.expires_at, row.prior_role is not None, prior)
-
-
-def _by_token(rows: Iterable[SignInRow]) -> dict[tuple[int, str], SignedIn]:
-    return {(row.owner_id, row.token_digest): _signed_in(row) for row in rows}
-
-
-def _signed_in(row: SignInRow) -> SignedIn:
-    ended = row.lapsed is not None and row.sealed_refresh is None
-    return SignedIn(
-        id=row.id, expires_at=row.expires_at, renew_at=row.renew_at, lapsed=row.lapsed, ended=ended
-    )
-
-
-def _registered(
-    row: GolemRow,
-    owner: User,
-    sealer: Sealer,
-    sign_ins: dict[tuple[int, str], SignedIn],
-    routes: Sequence[Route],
-) -> RegisteredGolem:
-    token = sealer.unseal(row.sealed_token, token_place(row)) if row.sealed_token else None
-    if row.sealed_token and token is None:
-        log.error(
-            "stored token does not open; set it again with `golem set`", golem=f"{owner.name}/{row.name}"
-        )
-    return RegisteredGolem(
-        key=GolemKey(row.id),
-        name=row.name,
-        owner=owner.name,
-        owner_id=owner.id,
-        url=row.url,
-        token=token,
-        sign_in=sign_ins.get((owner.id, token_digest(token))) if token else None,
-        simulated=row.simulated,
-        guarded=row.guarded,
-        golem_id=row.golem_id,
-        changed_id=row.changed_id,
-        parent=None if row.parent_id is None else GolemKey(row.parent_id),
-        tags=tuple((row.tags or "").split()),
-        keys=next((route.keys for route in routes if route.number == MAIN), None),
-        others=tuple(route for route in routes if route.number != MAIN),
-    )

@@ -11,7 +11,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, RegisteredGolem
+from service.accounts.directory import ACCOUNTS, IDENTITY, ONE_GOLEM, ONE_USER, RegisteredGolem
 from service.accounts.names import check_name
 from service.accounts.removal import hide_golems, purge_removed
 from service.accounts.route import MAIN
@@ -64,8 +64,7 @@ async def add_golem(
         if beside:
             await beside(session, row)
         _audit(session, owner, "golem.add", f"{owner.name}/{name}", row, row.url)
-        # What is written beside it, such as a sign-in, may bear on other Golems.
-        await publish(session, ACCOUNTS, None if beside else row.id)
+        await publish(session, *_change_of([row.id], beside))
     await core.changes.catch_up()
     return core.access.golems[GolemKey(row.id)]
 
@@ -81,7 +80,7 @@ async def change_golem(
 ) -> RegisteredGolem:
     """Change a Golem's address or token. A new origin discards the token, which was for the old one."""
     golem = core.access.check(caller, key, Role.OWNER)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(*_change_of([key], beside)) as session:
         row = await golem_row(session, key)
         done = []
         if url is not None and (url := read_address(url).text) != row.url:
@@ -105,7 +104,7 @@ async def change_golem(
 async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> RegisteredGolem:
     golem = core.access.check(caller, key, Role.OWNER)
     check_name(name, "Golem")
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_GOLEM, key) as session:
         others = select(GolemRow.id).where(GolemRow.owner_id == golem.owner_id, GolemRow.id != key)
         if await session.scalar(others.where(GolemRow.name == name)):
             raise BardoError(f"{golem.owner} already has a Golem called {name}. Choose another name.")
@@ -115,6 +114,7 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
         for user_id, grants in directory.grants.items():
             if key in grants and user_id != golem.owner_id:
                 await claim_names(session, directory, user_id, [(golem.owner, name)])
+                await publish(session, ONE_USER, user_id)
         _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
     return core.access.golems[key]
 
@@ -129,7 +129,7 @@ async def tag_golems(
     """Change the tags of all the Golems, or of none."""
     golems = [core.access.check(caller, key, Role.OWNER) for key in keys]
     added = {check_name(tag, "tag") for tag in add}
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(*_change_of(keys)) as session:
         for golem in golems:
             row = await golem_row(session, golem.key)
             tags = sorted({*(row.tags or "").split(), *added} - set(remove))
@@ -144,7 +144,7 @@ async def tag_golems(
 
 async def remove_golem(core: Core, caller: Caller, key: GolemKey) -> None:
     golem = core.access.check(caller, key, Role.OWNER)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_GOLEM, key) as session:
         _audit(session, caller, "golem.remove", golem.full_name, await golem_row(session, key), golem.url)
         await hide_golems(session, [key])
     await purge_removed(core.database)
@@ -155,7 +155,7 @@ async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
     golem = core.access.golems.get(key)
     if golem is None or reported == (golem.changed_id or golem.golem_id):
         return
-    async with core.changes.writing(ACCOUNTS, key) as session:
+    async with core.changes.writing(IDENTITY, key) as session:
         row = await session.get(GolemRow, key)
         if row is None:
             return
@@ -169,7 +169,7 @@ async def note_identity(core: Core, key: GolemKey, reported: str) -> None:
 
 async def confirm_identity(core: Core, caller: Caller, key: GolemKey) -> RegisteredGolem:
     golem = core.access.check(caller, key, Role.OWNER)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_GOLEM, key) as session:
         row = await golem_row(session, key)
         if row.changed_id is not None:
             _audit(
@@ -190,6 +190,11 @@ def seal_token(core: Core, row: GolemRow, token: str | None) -> None:
     sealer = core.keyring.sealer
     row.sealed_token = sealer.seal(token, token_place(row)) if token else None
     row.sealing_key_id = sealer.key_id if token else None
+
+
+def _change_of(keys: Sequence[int], beside: Beside | None = None) -> tuple[str, int | None]:
+    """Return the topic and subject to announce. What is written beside a Golem may bear on others."""
+    return (ONE_GOLEM, keys[0]) if len(keys) == 1 and not beside else (ACCOUNTS, None)
 
 
 def _audit(

@@ -11,7 +11,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, RegisteredGolem
+from service.accounts.directory import ONE_USER, RegisteredGolem
 from service.accounts.names import listed
 from service.accounts.sessions import tell_user
 from service.accounts.short_names import claim_names, release_name
@@ -43,7 +43,7 @@ async def set_grants(
     if expires_at:
         detail += f" until {_date(expires_at)}"
     action = "grant.add" if role else "grant.remove"
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_USER, user.id) as session:
         directory = core.access.directory
         held = directory.grants.get(user.id, {})
         if role and golems:

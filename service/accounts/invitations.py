@@ -10,12 +10,13 @@ from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS
+from service.accounts.directory import ONE_USER
 from service.accounts.keyfiles import PublicKey
 from service.accounts.names import check_name
 from service.accounts.users import create_user, give_key, require_admin, store_key
 from service.base.errors import BardoError, NotFound, UsageError
 from service.secrets.sealing import digest
+from service.store.changes import publish
 from service.store.maintenance import CONSOLE
 from service.store.tables.accounts import UserRow
 from service.store.tables.doors import InvitationRow
@@ -100,7 +101,7 @@ async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
     async with core.database.read() as session:  # a wrong guess never takes the writer's turn
         if await session.scalar(query) is None:
             raise NoSuchInvitation
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.database.write() as session:
         row = await session.scalar(query.with_for_update())
         if row is None:
             raise NoSuchInvitation
@@ -116,4 +117,6 @@ async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
             raise BardoError(f"The invitation still stands, but {result.reason}.")
         caller = Caller(user_id=user.id, name=user.name, fingerprint=key.fingerprint, address=address)
         audit.record(session, caller, "invite.redeem", user.name, f"from {row.inviter}", user_id=user.id)
+        await publish(session, ONE_USER, user.id)
+    await core.changes.catch_up()
     return caller

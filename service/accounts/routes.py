@@ -8,7 +8,7 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, RegisteredGolem
+from service.accounts.directory import ONE_GOLEM, RegisteredGolem
 from service.accounts.golems import golem_row, seal_token
 from service.accounts.route import MAIN, Route, route_of
 from service.base.errors import BardoError, NotFound
@@ -31,7 +31,7 @@ async def add_route(
 ) -> Route:
     """Add a route, or update the token or pin of the same address. A new pin discards the old token."""
     golem = core.access.check(caller, key, Role.OWNER)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_GOLEM, key) as session:
         own = await golem_row(session, key)
         rows = list(await session.scalars(select(RouteRow).where(RouteRow.golem_id == key)))
         row = next((row for row in rows if row.address == address.text), None)
@@ -64,7 +64,7 @@ async def remove_route(core: Core, caller: Caller, key: GolemKey, number: int) -
     golem = core.access.check(caller, key, Role.OWNER)
     if number == MAIN:
         raise BardoError(f"Route {MAIN} is {golem.name}'s own address. Change it with `golem set --url`.")
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_GOLEM, key) as session:
         known = any(route.number == number for route in golem.others)
         row = await session.get(RouteRow, (key, number)) if known else None
         if row is None:

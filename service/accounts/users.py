@@ -13,7 +13,7 @@ from golem.roles import Role
 from service.accounts import audit
 from service.accounts.caller import Caller, User
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS
+from service.accounts.directory import ONE_USER
 from service.accounts.keyfiles import BadKey, PublicKey
 from service.accounts.names import check_name
 from service.accounts.user_data import NOTES, NOTICE
@@ -52,11 +52,13 @@ async def add_user(
     """Add a user. Given keys, the user is made only if at least one of them is good."""
     require_admin(core, actor)
     check_name(name, "user")
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.database.write() as session:
         user = await create_user(session, actor, name, admin=admin)
+        await publish(session, ONE_USER, user.id)
         results = [await store_key(core, session, actor, user, key, Role.OWNER) for key in keys]
         if keys and not any(result.outcome == "added" for result in results):
             await session.rollback()
+    await core.changes.catch_up()
     return results
 
 
@@ -80,7 +82,7 @@ async def add_keys(
     ceiling: Role = Role.OWNER,
 ) -> list[KeyResult]:
     require_control_of(core, actor, user)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_USER, user.id) as session:
         return [await give_key(core, session, actor, user, key, ceiling) for key in keys]
 
 
@@ -114,7 +116,7 @@ async def list_keys(core: Core, user: User) -> list[KeyRow]:
 
 async def remove_key(core: Core, actor: Caller | None, user: User, fingerprint: str) -> None:
     require_control_of(core, actor, user)
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.changes.writing(ONE_USER, user.id) as session:
         rows = list(await session.scalars(select(KeyRow).where(KeyRow.user_id == user.id)))
         row = next((row for row in rows if row.fingerprint == fingerprint), None)
         if row is None:

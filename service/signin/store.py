@@ -9,9 +9,10 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, token_digest
+from service.accounts.directory import ONE_GOLEM, token_digest
 from service.accounts.golems import seal_token
 from service.signin.replies import Tokens
+from service.store.changes import publish_each
 from service.store.keys.sealed_places import refresh_place, token_place
 from service.store.tables.accounts import GolemRow
 from service.store.tables.signin import SignInRow
@@ -54,31 +55,35 @@ async def claim(core: Core, sign_in: int, token: str) -> RenewalClaim | None:
 
 
 async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.database.write() as session:
         if row := await session.get(SignInRow, sign_in, with_for_update=True):
-            for golem in await _holders(core, session, row):
+            for golem in await _publish_holders(core, session, row):
                 seal_token(core, golem, tokens.access)
             _fill(core, row, tokens)
+    await core.changes.catch_up()
 
 
 async def store_delay(core: Core, held: RenewalClaim, seconds: float, lapsed: str | None) -> None:
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.database.write() as session:
         if row := await _still_claimed(session, held):
             row.claimed_until = row.renew_at = time.time() + seconds
             row.lapsed = lapsed
+            await _publish_holders(core, session, row)
+    await core.changes.catch_up()
 
 
 async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
     """Record that a sign-in has ended. Its Golems keep their token, so that a halt may still pass."""
-    async with core.changes.writing(ACCOUNTS) as session:
+    async with core.database.write() as session:
         if row := await _still_claimed(session, held):
             row.sealed_refresh, row.sealing_key_id, row.lapsed = None, None, why
             owner = core.access.directory.users[row.owner_id].name
-            for golem in await _holders(core, session, row):
+            for golem in await _publish_holders(core, session, row):
                 name = f"{owner}/{golem.name}"
                 audit.record(
                     session, None, "golem.lapsed", name, why, user_id=row.owner_id, golem_id=golem.id
                 )
+    await core.changes.catch_up()
 
 
 async def discard_unheld(core: Core) -> None:
@@ -97,6 +102,13 @@ async def _still_claimed(session: AsyncSession, held: RenewalClaim) -> SignInRow
     """Return a sign-in only while our claim holds, so that a late failure undoes no later renewal."""
     row = await session.get(SignInRow, held.sign_in, with_for_update=True)
     return row if row and row.claimed_until == held.until else None
+
+
+async def _publish_holders(core: Core, session: AsyncSession, row: SignInRow) -> list[GolemRow]:
+    """Announce a change of each Golem that holds the sign-in's token, and return them."""
+    holders = await _holders(core, session, row)
+    await publish_each(session, ONE_GOLEM, [golem.id for golem in holders])
+    return holders
 
 
 async def _holders(core: Core, session: AsyncSession, row: SignInRow) -> list[GolemRow]:

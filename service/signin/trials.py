@@ -16,7 +16,7 @@ from golem.state import Mode
 from golem.view import GolemKey, LinkStatus
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, RegisteredGolem
+from service.accounts.directory import ONE_GOLEM, RegisteredGolem
 from service.accounts.golems import add_golem, seal_token
 from service.base.errors import BardoError
 from service.base.simulator_process import simulator_process
@@ -168,7 +168,7 @@ class Trials:
         if len(others & self._simulators.keys()) >= self._core.settings.max_trial_golems:
             return
         url, token = await self._launch(self._scenarios[golem.key])
-        async with self._core.changes.writing(ACCOUNTS) as session:
+        async with self._core.changes.writing(ONE_GOLEM, golem.key) as session:
             row, trial = await session.get(GolemRow, golem.key), await session.get(TrialRow, golem.key)
             if row and trial and row.url == golem.url:
                 row.url = trial.url = url

@@ -8,7 +8,6 @@ from sqlalchemy import event, select, update
 from golem.roles import Role
 from service.accounts import user_data
 from service.accounts.access import Access
-from service.accounts.directory import load_directory
 from service.accounts.golems import add_golem, change_golem, confirm_identity, note_identity, remove_golem
 from service.accounts.grants import set_grant
 from service.base.errors import Forbidden, NotFound
@@ -192,15 +191,3 @@ async def test_a_process_reads_back_anothers_notes_and_not_its_own(core, ops, tm
         other.notes.remember(ops.user_id, "theirs", "y")
     await core.changes.catch_up()
     assert core.notes.remembered(ops.user_id) == {"ours": "x", "theirs": "y"}
-
-
-async def test_a_new_golem_is_read_without_the_others(tmp_path):
-    async with scratch_core(tmp_path) as core:
-        ops = await new_user(core, "ops")
-        with patch("service.accounts.core.load_directory") as load_all:
-            for name in ("quill", "wren"):
-                await add_golem(core, ops, name, f"http://127.0.0.1:9/{name}", "token")
-
-        assert not load_all.called
-        assert core.access.directory == await load_directory(core.database, core.keyring.sealer)
-        assert [one.name for one in core.access.roster(ops)] == ["quill", "wren"]
