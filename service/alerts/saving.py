@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any, Final
+from typing import Final
 
 import msgspec
 import structlog
@@ -15,7 +15,7 @@ from service.alerts.notifications import StoredNotification
 from service.alerts.outbox import QueuedNotification
 from service.base.errors import StoreError
 from service.base.waiting import within
-from service.store.bulk import chunks, one_of
+from service.store.bulk import chunks, existing, one_of
 from service.store.changes import publish
 from service.store.counters import read_counter, write_counter
 from service.store.tables.accounts import GolemRow, UserRow
@@ -140,8 +140,8 @@ async def _write_cases(session: AsyncSession, cases: dict[int, Fields]) -> list[
             elif row.opened_at == ours["opened_at"]:  # our own, from a commit whose answer was lost
                 changed.append(ours)
     if new:
-        golems = await _present(session, GolemRow, {fields["golem_id"] for fields in new.values()})
-        users = await _present(session, UserRow, {fields["user_id"] for fields in new.values()})
+        golems = {None, *await existing(session, GolemRow.id, {one["golem_id"] for one in new.values()})}
+        users = {None, *await existing(session, UserRow.id, {one["user_id"] for one in new.values()})}
         rows = [one for one in new.values() if one["golem_id"] in golems and one["user_id"] in users]
         if rows:
             await session.execute(insert(AlertRow), [one | {"revision": revision} for one in rows])
@@ -164,7 +164,7 @@ async def _write_notifications(
     session: AsyncSession, notifications: list[QueuedNotification], sender: str | None
 ) -> dict[QueuedNotification, int]:
     """Write each notification whose channel still exists, and return their row ids."""
-    channels = await _present(session, ChannelRow, {one.channel_id for one in notifications})
+    channels = await existing(session, ChannelRow.id, {one.channel_id for one in notifications})
     rows = {
         one: NotificationRow(
             channel_id=one.channel_id,
@@ -181,11 +181,3 @@ async def _write_notifications(
     session.add_all(rows.values())
     await session.flush()
     return {one: row.id for one, row in rows.items()}
-
-
-async def _present(session: AsyncSession, table: Any, ids: set[int | None] | set[int]) -> set[int | None]:
-    """Return those of `ids` that still exist, and None."""
-    found: set[int | None] = {None}
-    for some in chunks([one for one in ids if one is not None]):
-        found.update(await session.scalars(select(table.id).where(one_of(table.id, some))))
-    return found

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Final, Self
 
 import msgspec
@@ -15,7 +15,7 @@ from golem.state.kinds import Money
 from golem.view import GolemKey
 from service.accounts.core import Core
 from service.breakers.records import BreakerRecord, BreakerState, Place
-from service.store.bulk import chunks, one_of
+from service.store.bulk import chunks, existing, one_of
 from service.store.changes import publish
 from service.store.tables.accounts import GolemRow
 from service.store.tables.breakers import BreakerRow, BreakerStateRow
@@ -88,8 +88,8 @@ async def write_states(
     session: AsyncSession, ours: Mapping[Place, BreakerState]
 ) -> dict[Place, BreakerState]:
     """Write each state whose breaker and Golem still exist. Return the stored ones that won instead."""
-    numbers = await _existing(session, BreakerRow, {number for number, _ in ours})
-    golems = await _existing(session, GolemRow, {key for _, key in ours})
+    numbers = await existing(session, BreakerRow.id, {number for number, _ in ours})
+    golems = await existing(session, GolemRow.id, {key for _, key in ours})
     rows: dict[tuple[int, int], BreakerStateRow] = {}
     for some in chunks(list(numbers)):
         found = await session.scalars(select(BreakerStateRow).where(one_of(BreakerStateRow.breaker_id, some)))
@@ -105,15 +105,6 @@ async def write_states(
         elif number in numbers and (key in golems or not key):
             session.add(BreakerStateRow(breaker_id=number, place=key, golem_id=key or None, body=body))
     return winners
-
-
-async def _existing(
-    session: AsyncSession, table: type[BreakerRow | GolemRow], ids: Collection[int]
-) -> set[int]:
-    found: set[int] = set()
-    for some in chunks(list(ids)):
-        found.update(await session.scalars(select(table.id).where(one_of(table.id, some))))
-    return found
 
 
 def _record(row: BreakerRow) -> BreakerRecord:

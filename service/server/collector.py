@@ -55,9 +55,10 @@ class Collector:
             self._usual_blocks = sys.getallocatedblocks()
             log.info("full garbage collection", freed=freed, seconds=round(time.monotonic() - self._began, 3))
         if now >= self._return_at:
-            self._return_at, began = now + RETURN_SECONDS, time.monotonic()
+            self._return_at = now + RETURN_SECONDS
+            self.time_pause("start", None)
             return_free_memory()
-            self.longest_pause = max(self.longest_pause, time.monotonic() - began)
+            self.time_pause("stop", None)
 
     async def run(self) -> None:
         while True:

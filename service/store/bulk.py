@@ -93,6 +93,16 @@ def one_of(
     return column.bool_op("IN")(bindparam(None, list(values), type_=column.type, expanding=True))
 
 
+async def existing(
+    session: AsyncSession, column: InstrumentedAttribute[int], ids: Collection[Any]
+) -> set[int]:
+    """Return those of `ids` that some row still has in `column`."""
+    found: set[int] = set()
+    for some in chunks(list(ids)):
+        found.update(await session.scalars(select(column).where(one_of(column, some))))
+    return found
+
+
 def among(column: SQLColumnExpression[Any], name: str) -> ColumnElement[bool]:
     """The condition that `column` is one of the values which `fetch_all` is given as `name`."""
     return column.in_(bindparam(name, expanding=True))
