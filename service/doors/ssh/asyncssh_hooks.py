@@ -1,12 +1,13 @@
 """Every use of asyncssh's private parts. Check each when its version bound moves."""
 
+import struct
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Any
 from weakref import WeakMethod
 
 from asyncssh import KeyImportError, SSHKey, SSHServerChannel, SSHServerConnection, encryption
-from asyncssh.constants import MSG_IGNORE
+from asyncssh.constants import MSG_CHANNEL_DATA, MSG_IGNORE
 from asyncssh.crypto import GCMCipher
 from asyncssh.kex import get_kex_algs
 from asyncssh.packet import SSHPacketLogger
@@ -33,6 +34,17 @@ def omit_ignore_packets(connection: SSHServerConnection) -> None:
             send(kind, *parts, **options)
 
     connection.send_packet = send_packet  # type: ignore[method-assign, assignment]
+
+
+def write(channel: SSHServerChannel[bytes], data: bytes) -> None:
+    """Write to a channel. What fits one packet, with nothing waiting before it, skips asyncssh's queue."""
+    size, connection = len(data), channel._conn
+    is_clear = channel._send_state == "open" and not channel._send_buf
+    if connection and is_clear and 0 < size <= min(channel._send_window, channel._send_pktsize):
+        channel._send_window -= size
+        connection.send_packet(MSG_CHANNEL_DATA, struct.pack(">II", channel._send_chan, size), data)
+    else:
+        channel.write(data)
 
 
 class _PreparedCipher(GCMCipher):

@@ -73,7 +73,10 @@ class ChannelLine:
 
     def write(self, data: bytes, *, stderr: bool = False) -> None:
         try:
-            (self._channel.write_stderr if stderr else self._channel.write)(data)
+            if stderr:
+                self._channel.write_stderr(data)
+            else:
+                asyncssh_hooks.write(self._channel, data)
         except BrokenPipeError:
             return
         self._written += len(data)

@@ -1,12 +1,14 @@
-"""The marks by which the server learns how far behind a client is."""
+"""Writes to a client, and the marks by which the server learns how far behind it is."""
 
 import asyncio
+import random
 from unittest.mock import MagicMock
 
+import asyncssh
 import pytest
 
 from service.doors.ssh import backpressure
-from service.doors.ssh.backpressure import MARK_BYTES, QUICK_MARK_BYTES, Uplink
+from service.doors.ssh.backpressure import MARK_BYTES, QUICK_MARK_BYTES, ChannelLine, Uplink
 
 FRAME_BYTES = 128
 
@@ -47,3 +49,29 @@ async def test_a_quick_link_that_stops_is_soon_seen_to_be_behind(monkeypatch):
     assert client.uplink.in_flight() == 3 * MARK_BYTES
     for mark in client.uplink._marks:
         mark.cancel()
+
+
+@pytest.mark.parametrize(("window", "packet"), [(1000, 300), (1 << 20, 32_768)])
+async def test_writes_of_any_size_arrive_whole_and_in_order(window, packet):
+    rng, key = random.Random(window), asyncssh.generate_private_key("ssh-ed25519")
+    writes = [rng.randbytes(rng.choice((0, 1, 150, 300, 301, 1000, 40_000))) for _ in range(200)]
+
+    async def serve(process):
+        line = ChannelLine(process.channel, Uplink(process.channel.get_connection()))
+        for data in writes:
+            line.write(data)
+            if rng.random() < 0.5:
+                await process.stdout.drain()
+        process.exit(0)
+        line.write(b"too late")
+
+    trusted = asyncssh.import_authorized_keys(key.export_public_key().decode())
+    options = {"server_host_keys": [key], "authorized_client_keys": trusted, "rekey_bytes": 100_000}
+    async with (
+        asyncssh.listen("127.0.0.1", 0, process_factory=serve, encoding=None, **options) as server,
+        asyncssh.connect(
+            "127.0.0.1", server.get_port(), client_keys=[key], known_hosts=None, config=None, agent_path=None
+        ) as client,
+    ):
+        result = await client.run(encoding=None, window=window, max_pktsize=packet)
+    assert result.stdout == b"".join(writes)
