@@ -62,22 +62,20 @@ class Encoder:
         for style, bg, fg, start, end, text in runs:
             odd, style = style & ODD_WIDTH, style & ~ODD_WIDTH
             if start != cursor:
-                row, column = divmod(start, width)
-                ahead = start - cursor
-                out.append(
-                    f"\x1b[{ahead}C"
-                    if cursor >= 0 and 0 < ahead <= column
-                    else f"\x1b[{row + 1};{column + 1}H"
-                )
-            restyled = style != pen_style
-            if restyled:
-                pen_style, pen_bg, pen_fg = style, _UNKNOWN, _UNKNOWN
-            new_bg = new_fg = None
-            if bg != pen_bg:
-                new_bg = pen_bg = bg
-            if fg != pen_fg and fg != NO_INK:
-                new_fg = pen_fg = fg
-            out.append(_pen_change(depth, style if restyled else None, new_bg, new_fg))
+                column = start % width
+                if cursor >= 0 and 0 < start - cursor <= column:
+                    out.append(f"\x1b[{start - cursor}C")
+                else:
+                    out.append(f"\x1b[{start // width + 1};{column + 1}H")
+            if style != pen_style:
+                pen_style, pen_bg, pen_fg = style, bg, fg
+                out.append(_pen_change(depth, style, bg, None if fg == NO_INK else fg))
+            elif fg != pen_fg and fg != NO_INK:
+                out.append(_pen_change(depth, None, None if bg == pen_bg else bg, fg))
+                pen_bg, pen_fg = bg, fg
+            elif bg != pen_bg:
+                pen_bg = bg
+                out.append(_pen_change(depth, None, bg, None))
             out.append(text)
             cursor = _UNKNOWN if odd or end % width == 0 else end
         self._pen = pen_style, pen_bg, pen_fg

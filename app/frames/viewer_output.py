@@ -84,13 +84,9 @@ class ViewerOutput:
 
     def draw_ahead(self, animator: SpectreAnimator, batch: Batch) -> bool:
         """Queue what is left of a batch for `next_frame`. Return whether room and time allowed all."""
-        queue, started, frames = self._queue, self._timer(), 0
+        queue, started, frames, took = self._queue, self._timer(), 0, 0.0
         first = round(max(self.drawn_until - batch.tick, -FRAME_SECONDS) / FRAME_SECONDS) + 1
-        # Frames left over from the last batch make all that follow late.
-        late = len(queue) if first == 0 else 0
-        for _ in range(late - MAX_LATE_FRAMES):
-            queue.appendleft(queue.popleft() + queue.popleft())
-        late, took = min(late, MAX_LATE_FRAMES), 0.0
+        late = self._merge_late_frames() if first == 0 else 0
         for step in range(first, batch.frames):
             later = step * FRAME_SECONDS
             if not self.pace.is_due(batch.tick + later):
@@ -114,6 +110,12 @@ class ViewerOutput:
 
     def send(self, frame: bytes) -> None:
         self._sink.write(frame)
+
+    def _merge_late_frames(self) -> int:
+        """Join the last batch's unsent frames, which make all that follow late. Return how many are left."""
+        while len(self._queue) > MAX_LATE_FRAMES:
+            self._queue.appendleft(self._queue.popleft() + self._queue.popleft())
+        return len(self._queue)
 
     def _has_room(self) -> bool:
         room = INPUT_BACKLOG_BYTES if self.pace.urgent else MOTION_BACKLOG_BYTES

@@ -239,8 +239,8 @@ class Composition:
         """The sprites to draw. One under a modal's own sprite is left out, or it would draw there too."""
         kept: list[Sprite] = []
         for placed in self.placed:
-            own = placed.tile.scene.sprites if placed.tile.scene else []
-            kept = [below for below in kept if not any(below.region.overlaps(s.region) for s in own)] + own
+            if placed.tile.scene and (own := placed.tile.scene.sprites):
+                kept = [old for old in kept if not any(old.region.overlaps(new.region) for new in own)] + own
         return tuple(kept)
 
     def _in_use(self) -> list[Region]:
@@ -257,7 +257,8 @@ class Composition:
             canvas.paste(region.x, region.y, tile.canvas.cells)
             if veil:
                 canvas.part(*region).veil(veil)
-        draw_toasts(canvas, workspace.toasts, self._body, self._in_use(), workspace.viewer_state.now)
+        in_use = self._in_use() if workspace.toasts.all else []
+        draw_toasts(canvas, workspace.toasts, self._body, in_use, workspace.viewer_state.now)
         mend_wide_glyphs(canvas.cells)
         top = navigator.modals[-1].modal.kind if navigator.modals else None
         return Picture(

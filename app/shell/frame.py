@@ -51,7 +51,7 @@ def draw_frame(
     marks = DECAYS | FRAME | (AFFECTED if affected else 0)
     if not top_only:
         canvas.box(ink, strokes, marks)
-    if canvas.height > 0 and canvas.width > 1:
+    if canvas.height > 0 and canvas.width > 0:
         folded = canvas.height == 1
         canvas.cells[0] = _top_row(canvas.width, canvas.paper, title, ink, strokes, tag, marks, folded)
     if footnote and canvas.height > 1 and not top_only:

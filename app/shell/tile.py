@@ -43,6 +43,7 @@ class Tile:
         self._memory = new_memory()
         self._placed: object = None
         self._framed: tuple[Span | None, int] | None = None  # with this tag and glow
+        self._framed_in: int | None = None  # the second for which the frame is final
         self._focused_at: float | None = None
         self._failed = False
 
@@ -71,7 +72,7 @@ class Tile:
             or (round.viewer_state.now >= scene.due and not scene.in_past)
             or (round.poll and scene.is_outdated())
         ):
-            self._placed, self._framed, changed = placed, None, True
+            self._placed, self._framed, self._framed_in, changed = placed, None, None, True
             scene = self._paint(round, region, focused, locked)
         self.due = math.inf if scene.in_past else scene.due
         if self.slot.framed or (region.height == 1 and self._panes):
@@ -110,6 +111,10 @@ class Tile:
         return Unavailable("This pane could not be drawn.", "The server's log has the cause.")
 
     def _frame(self, viewer_state: ViewerState, scene: Scene) -> bool:
+        """Draw the frame if its glow or its age has moved on. Return whether it had."""
+        if (second := int(viewer_state.now - viewer_state.stagger)) == self._framed_in:
+            return False
+        self._framed_in = second
         if not scene.focused:
             self._focused_at, glow = None, 0
         else:
@@ -121,7 +126,7 @@ class Tile:
                 else min(int((viewer_state.now - self._focused_at) / step) + 1, FOCUS_STEPS)
             )
             if glow < FOCUS_STEPS:
-                self.due = min(self.due, self._focused_at + glow * step)
+                self.due, self._framed_in = min(self.due, self._focused_at + glow * step), None
         tag = age_tag(scene, viewer_state)
         if (tag, glow) == self._framed:
             return False

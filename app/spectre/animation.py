@@ -5,8 +5,6 @@ import sys
 from dataclasses import dataclass
 from typing import Final
 
-from cachetools import FIFOCache
-
 from app.canvas.cells import Glyphs
 from app.spectre import birth_death, heart
 from app.spectre.anatomy import Anatomy, anatomy_of, seed_of
@@ -72,9 +70,8 @@ class SpectreAnimation:
         self._started = False
         self._anatomy: Anatomy = anatomy_of(seed_of(key))
         self._poses: list[_Posed] = []  # those that held in the latest batch of frames
-        self._resting = False
         self._cues = Cues()
-        self._drawings = FIFOCache[Shape, _Drawn](MAX_DRAWINGS)
+        self._drawings: dict[Shape, _Drawn] = {}
         self._pulses: dict[Shape, SpriteCells] = {}
 
     def is_due(self, view: GolemView | None, now: float) -> bool:
@@ -90,14 +87,14 @@ class SpectreAnimation:
         signs = self._take_in(view, now, bank) if changed else before.signs
         state = self._moment(signs, bank.read(self.row), now)
         resting = self.options.still or signs.being is Being.FROZEN or state.buried
-        if resting and self._resting and not changed and state.life == before.life:
+        if resting and not changed and self._poses[-1].resting and state.life == before.life:
             return
         settle = self.options.still or not self._started
         bearing = carried(state, math.inf if settle else 0 if resting else seconds)
         self.state = state._replace(bearing=bearing, clock=before.clock + (0 if resting else seconds))
         self._notice_peaks(before.channels, state.channels, now)
-        pose, self._resting = pose_of(self.state), resting
-        self._add_pose(pose, springs)
+        pose = pose_of(self.state)
+        self._add_pose(pose, resting, springs)
         self._drive(pose, bank, springs, settle or state.buried)
         # A new view moves the fast channels, so the next pose comes sooner.
         self.due_at = now + min(_interval(self.state), LIVELY if changed else CALM)
@@ -140,17 +137,19 @@ class SpectreAnimation:
             cells = self._pulses[shape] = heart.pulse(self.state, *shape[1:])
         return cells
 
-    def _add_pose(self, pose: Pose, springs: DotSprings) -> None:
+    def _add_pose(self, pose: Pose, resting: bool, springs: DotSprings) -> None:
         """Have a pose hold from the next frame on, or the first one from the start."""
         first = springs.frame + 1 if self._poses else 0
         if self._poses:
             self._poses[-1].end = first
         self._poses = [posed for posed in self._poses if posed.end > springs.first_frame]
-        self._poses.append(_Posed(pose, face_of(self.state), self.state, self._resting, first))
+        self._poses.append(_Posed(pose, face_of(self.state), self.state, resting, first))
 
     def _new_drawing(self, shape: Shape) -> _Drawn:
         ringed, width, height, glyphs = shape
         drawing = SpectreDrawing(self._anatomy, layout_of(width, height, ringed), glyphs)
+        if len(self._drawings) >= MAX_DRAWINGS:
+            del self._drawings[next(iter(self._drawings))]
         drawn = self._drawings[shape] = _Drawn(drawing)
         return drawn
 
@@ -201,7 +200,7 @@ class SpectreAnimation:
         springs.aims[row] = places_of(self._anatomy, pose, self.state)
         if settle:
             springs.start(row, springs.aims[row])
-        if self._resting:
+        if self._poses[-1].resting:
             springs.velocities[row] = springs.stiffness[row] = springs.kick_chance[row] = 0
             bank.set_heart(row, 0)
             return

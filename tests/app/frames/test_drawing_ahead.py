@@ -16,13 +16,15 @@ from app.frames.viewer_output import MAX_LATE_FRAMES, ViewerOutput
 from app.preferences import Preferences
 from app.spectre.animator import SpectreAnimator
 from app.spectre.sprite import Sprite, SpriteKind
+from golem.state.activity import Oracle
 from scripts.emulator import Emulator
 from scripts.frame_recorder import FixedPainter
 from tests.support.creatures import KEY, START, USUAL, view
+from tests.support.harness import simulated_harness
 from tests.support.waiting import until
 
 WIDTH, HEIGHT = 34, 16
-PREDICTING = {"signals": {"aggregate_accuracy": 0.8}}
+PREDICTING = {"signals": {"aggregate_accuracy": 0.8}, "oracle": Oracle(coherence=0.5, coherence_delta=0.1)}
 
 
 @pytest.fixture(autouse=True)
@@ -126,6 +128,18 @@ def test_only_the_first_frame_of_a_batch_looks_for_news():
     viewer.painter.asked.clear()
     viewer.batch()
     assert not viewer.painter.asked[0][1] and viewer.painter.asked[-1][1]
+
+
+async def test_the_shell_asks_its_host_for_nothing_in_a_frame_drawn_ahead(monkeypatch):
+    async with simulated_harness() as (harness, _):
+        visit = await harness.visit()
+        shell, now, polls = visit.shell, visit.now + 1, []
+        shell.paint(now)
+        monkeypatch.setattr(shell.workspace, "follow_host", lambda: polls.append(True))
+        shell.paint(now + 1, ahead=True)
+        assert not polls
+        shell.paint(now + 1)
+        assert polls
 
 
 def test_input_is_drawn_at_once_after_the_frames_that_wait_and_time_does_not_run_back():
