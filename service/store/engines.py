@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from service.base.errors import StoreError, UsageError
 from service.base.home import make_private_folder
+from service.store import aiosqlite_hooks
 from service.store.postgresql_url import CONNECT_SECONDS, connect_arguments, read_url
 from service.store.write_ahead_log import LOG_PRAGMAS, existing_file_uri
 
@@ -150,8 +151,9 @@ def _sqlite_engine(url: URL, file: Path, *, foreign_keys: bool) -> AsyncEngine:
     engine = create_async_engine(url, hide_parameters=True)
 
     @event.listens_for(engine.sync_engine, "do_connect")
-    def never_create(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> None:
-        arguments[0], options["uri"] = existing_file_uri(file), True
+    def connect(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> None:
+        arguments[0], options["uri"] = existing_file_uri(file), True  # so that it is never created
+        options["async_creator_fn"] = aiosqlite_hooks.connect
 
     @event.listens_for(engine.sync_engine, "connect")
     def prepare(connection: Any, _record: Any) -> None:

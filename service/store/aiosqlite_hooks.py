@@ -1,0 +1,79 @@
+"""Every use of aiosqlite's private parts: a statement takes one call to its thread, in place of four.
+
+Each call waits for two turns of the loop. On a busy server those waits are most of a transaction's time.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Final, Self
+
+import aiosqlite
+
+PREFETCHED_ROWS: Final = 256  # a longer result is read on as it is asked for
+
+
+class _PrefetchingCursor(aiosqlite.Cursor):
+    """Reads a statement's first rows as it runs it, and closes at once if those are all."""
+
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._conn = connection
+        self._rows: list[Any] = []
+        self._is_open = False
+
+    async def execute(self, sql: str, parameters: Iterable[Any] | None = None) -> Self:
+        return await self._start(sqlite3.Cursor.execute, sql, parameters or ())
+
+    async def executemany(self, sql: str, parameters: Iterable[Iterable[Any]]) -> Self:
+        return await self._start(sqlite3.Cursor.executemany, sql, parameters)
+
+    async def fetchone(self) -> Any:
+        return next(iter(await self.fetchmany(1)), None)
+
+    async def fetchmany(self, size: int | None = None) -> list[Any]:
+        size = size or self.arraysize
+        rows, self._rows = self._rows[:size], self._rows[size:]
+        if self._is_open and len(rows) < size:
+            rows += await super().fetchmany(size - len(rows))
+        return rows
+
+    async def fetchall(self) -> list[Any]:
+        rows, self._rows = self._rows, []
+        if self._is_open:
+            rows += await super().fetchall()
+        return rows
+
+    async def close(self) -> None:
+        if self._is_open:  # also after a cancel, while the thread has yet to finish the statement
+            await self._execute(self._close)  # type: ignore[no-untyped-call]
+
+    async def _start(self, method: Callable[..., object], sql: str, parameters: object) -> Self:
+        await self.close()
+        self._cursor, self._is_open = self._conn._conn.cursor(), True
+        await self._execute(partial(self._run, method), sql, parameters)  # type: ignore[no-untyped-call]
+        return self
+
+    def _run(self, method: Callable[..., object], sql: str, parameters: object) -> None:
+        self._rows = []
+        try:
+            method(self._cursor, sql, parameters)
+            self._rows = self._cursor.fetchmany(PREFETCHED_ROWS)
+        finally:
+            if len(self._rows) < PREFETCHED_ROWS:
+                self._close()
+
+    def _close(self) -> None:
+        self._is_open = False
+        self._cursor.close()
+
+
+class _Connection(aiosqlite.Connection):
+    def cursor(self) -> _PrefetchingCursor:  # type: ignore[override]
+        return _PrefetchingCursor(self)
+
+
+def connect(*arguments: Any, **options: Any) -> aiosqlite.Connection:
+    """Like `aiosqlite.connect`. Its thread is a daemon, as SQLAlchemy would make it."""
+    connection = _Connection(partial(sqlite3.connect, *arguments, **options), PREFETCHED_ROWS)
+    connection._thread.daemon = True
+    return connection
