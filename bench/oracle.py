@@ -121,6 +121,7 @@ async def write_past(database: Database, key: GolemKey) -> None:
         batch = day_of_events(start, rng, logged=day >= DAYS - 2)
         batch.predictions = list(predictions(start, rng)) if day >= DAYS - RECORDED_DAYS else []
         await recorder.write({key: batch}, start + DAY)
+        await recorder.prune()
 
 
 async def opening(harness: Harness, golem: str, view: str) -> tuple[float, float]:

@@ -17,6 +17,7 @@ import statistics
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import asyncssh
 from msgspec.structs import replace
@@ -42,20 +43,28 @@ VERBS = ("status", "check", "events --last 5", "trades --csv", "session list")
 QUIT = b"\x11"
 
 
+class Wait(NamedTuple):
+    """Seconds from a login to its first frame."""
+
+    whole: float
+    verb: float  # the part of that which a verb took
+
+
 def old_state() -> GolemState:
     state = state_after(live(SCENARIOS["stable"], OLD_TICKS).lines)
     return replace(state, stream=Stream(epoch=state.stream.epoch + 1), identity=GolemState().identity)
 
 
-async def visit(crowd: ManyUsers, user: int, seconds: float, chance: random.Random) -> float:
-    """Returns the wait for the first frame, with the login and any verb."""
+async def visit(crowd: ManyUsers, user: int, seconds: float, chance: random.Random) -> Wait:
     began, connection = time.monotonic(), await crowd.log_in(user)
     try:
+        logged_in = time.monotonic()
         if chance.random() < 0.3:
             await connection.run(chance.choice(VERBS))
+        verb_seconds = time.monotonic() - logged_in
         place = f"g{chance.randrange(GOLEMS_PER_USER)} {chance.choice(list(SCREENS))}"
         watcher, until = await watch(connection, f"open {place}"), time.monotonic() + seconds
-        waited = time.monotonic() - began
+        waited = Wait(time.monotonic() - began, verb_seconds)
         while (left := until - time.monotonic()) > 0:
             await asyncio.sleep(min(left, chance.uniform(0, seconds / 3)))
             watcher.send(chance.choice(MOVES))
@@ -71,7 +80,7 @@ async def visit(crowd: ManyUsers, user: int, seconds: float, chance: random.Rand
 
 
 async def come_and_go(
-    crowd: ManyUsers, seat: int, stay: float, waits: list[float], failures: list[Exception]
+    crowd: ManyUsers, seat: int, stay: float, waits: list[Wait], failures: list[Exception]
 ) -> None:
     chance = random.Random(seat)
     await asyncio.sleep(chance.uniform(0, stay))
@@ -85,7 +94,7 @@ async def come_and_go(
 
 
 async def soak(minutes: float, viewers: int, golems: int, newborn: int, stay: float, workers: int) -> bool:
-    users, waits, failures = max(golems // GOLEMS_PER_USER, 1), list[float](), list[Exception]()
+    users, waits, failures = max(golems // GOLEMS_PER_USER, 1), list[Wait](), list[Exception]()
     pasts = [None] * newborn + [old_state()] * (GOLEMS_PER_USER - newborn)
     async with open_many_users(users, GOLEMS_PER_USER, workers, pasts) as crowd:
         seats = [
@@ -119,10 +128,12 @@ async def soak(minutes: float, viewers: int, golems: int, newborn: int, stay: fl
     for what, (_, aim) in LONGEST.items():
         print(f"{_verdict(longest[what] < aim)}: the longest {what} took {longest[what]:.3f} s (aim: {aim}).")
     if waits:
+        whole = [wait.whole for wait in waits]
         print(
-            f"{_verdict(max(waits) < FIRST_FRAME_AIM_SECONDS)}: from login to the first frame, the longest "
-            f"took {max(waits):.1f} s (aim: {FIRST_FRAME_AIM_SECONDS:.0f}), and the median "
-            f"{statistics.median(waits):.1f} s."
+            f"{_verdict(max(whole) < FIRST_FRAME_AIM_SECONDS)}: from login to the first frame, the longest "
+            f"took {max(whole):.1f} s (aim: {FIRST_FRAME_AIM_SECONDS:.0f}), and the median "
+            f"{statistics.median(whole):.1f} s. Without the verbs, the longest took "
+            f"{max(wait.whole - wait.verb for wait in waits):.1f} s."
         )
     print(
         f"After warm-up: {early:.0f} MB, then {late:.0f} MB ({late / early:.3f}x) over {between:,.0f} visits."

@@ -51,6 +51,7 @@ class Recorder:
         self._kept_rows = kept_rows
         self._until_pruning: Counter[GolemKey] = Counter()
         self._pruned_at = 0.0
+        self._old: list[Select[Any]] = []
         self._bases: dict[GolemKey, Base | None] = {}  # only those that are committed
 
     async def restore(self, keys: Collection[GolemKey] | None = None) -> dict[GolemKey, StoredState]:
@@ -68,14 +69,18 @@ class Recorder:
         )
 
     async def write(
-        self, batches: Mapping[GolemKey, Batch], now: float, fences: Fences | None = None
+        self,
+        batches: Mapping[GolemKey, Batch],
+        now: float,
+        fences: Fences | None = None,
+        rank: WritePriority = WritePriority.HISTORY,
     ) -> None:
-        """Write the batches in one transaction, and then prune. A failure leaves them fit to be retried."""
+        """Write the batches in one transaction. A failure leaves them fit to be retried."""
         states = {key: batch.state for key, batch in batches.items() if batch.state}
         packed = await asyncio.to_thread(_pack, states) if states else {}
         sampled = {key: batch for key, batch in batches.items() if batch.samples}
         moments = await asyncio.to_thread(self._pack_samples, sampled) if sampled else {}
-        async with self._database.write(WritePriority.HISTORY) as session:
+        async with self._database.write(rank) as session:
             # One may have been removed while its batch waited, or have passed to another worker.
             present = {
                 key: batches[key]
@@ -99,7 +104,12 @@ class Recorder:
             if self._until_pruning[key] < (0 if in_turn else -PRUNE_EVERY_ROWS):
                 self._until_pruning[key], self._pruned_at = PRUNE_EVERY_ROWS, now
                 old += self._surplus(key, now)
-        with suppress(StoreError):  # the batches are in, and the next pruning finds these rows again
+        self._old += old
+
+    async def prune(self) -> None:
+        """Delete the rows that the writes so far have made too old or too many."""
+        old, self._old = self._old, []
+        with suppress(StoreError):  # a later pruning finds these rows again
             await delete_gradually(self._database, old)
 
     def _pack_samples(self, batches: Mapping[GolemKey, Batch]) -> dict[GolemKey, Packed]:

@@ -22,6 +22,7 @@ from service.pool.golem_tasks import GolemTasks
 from service.pool.query_cache import is_recorded_in, reads_trades
 from service.pool.timing import Timing
 from service.store.bulk import chunks
+from service.store.queue import WritePriority
 
 # A command's audit row waits for the transaction under way, so each is kept small.
 GOLEMS_PER_TRANSACTION = 50
@@ -53,6 +54,7 @@ class HistoryFlusher:
         self.hurry = asyncio.Event()  # begins the next round early
         self._round = 0
         self._bulk = 1
+        self._rank = WritePriority.HISTORY  # of whoever holds the lock
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -77,9 +79,13 @@ class HistoryFlusher:
     async def _flush_wanted(self) -> None:
         async with self._lock:
             wanted, self._wanted, self._asked = self._wanted, set(), None
-            await self._flush(
-                self._save_interval, [one for key, one in self._members.items() if key in wanted]
-            )
+            self._rank = WritePriority.USUAL
+            try:
+                await self._flush(
+                    self._save_interval, [one for key, one in self._members.items() if key in wanted]
+                )
+            finally:
+                self._rank = WritePriority.HISTORY
 
     async def _run(self) -> None:
         renew_at = 0.0
@@ -88,9 +94,13 @@ class HistoryFlusher:
             await within(self._timing.record_interval - soonest, self.hurry.wait())
             self.hurry.clear()
             self._round += 1
-            for some in chunks(self._due(), GOLEMS_PER_TRANSACTION * BULK_WHEN_SLOW):
+            for some in chunks(self._due(), GOLEMS_PER_TRANSACTION * self._bulk):
                 async with self._lock:  # a verb that waits for its Golems gets in between
                     await self._flush(self._save_interval, some, self.unsettled)
+            try:
+                await self._recorder.prune()  # outside the lock, so that no verb waits for it
+            except Exception:
+                log.exception("old history could not be pruned")
             if time.monotonic() >= renew_at:
                 renew_at = time.monotonic() + WATCH_SECONDS / 3
                 with suppress(StoreError):
@@ -150,7 +160,7 @@ class HistoryFlusher:
         began = time.monotonic()
         try:
             by_key = {member.live.golem.key: batch for member, batch in batches.items()}
-            await self._recorder.write(by_key, time.time(), _fences(batches))
+            await self._recorder.write(by_key, time.time(), _fences(batches), self._rank)
         except StoreError as error:
             if not self._failing:
                 log.error("history waits for the store", reason=str(error))

@@ -25,6 +25,7 @@ from tests.support.dreams import dream_of
 from tests.support.limits import FAR, memory_capped
 from tests.support.loopback import closed_port
 from tests.support.predictions import START, both, posted, reported, resolved
+from tests.support.recording import write_and_prune
 from tests.support.rows import extent, fill, named
 from tests.support.verbs import bardo
 
@@ -53,7 +54,7 @@ async def record(tmp_path):
             await fill(core.database, table, count, lambda n: row(n) | {"body": body(n + first)})
 
         async def write(**batch):
-            await Recorder(core.database).write({key: Batch(**batch)}, START)
+            await write_and_prune(Recorder(core.database), {key: Batch(**batch)}, START)
 
         yield SimpleNamespace(core=core, db=core.database, ops=ops, key=key, log=log, write=write)
 
@@ -132,7 +133,9 @@ async def test_predictions_are_kept_one_by_one_for_a_week_and_up_to_a_number(rec
             lambda n: row | {"id": named("p", n), "at": now - (n + 1) * every},
         )
         with memory_capped(0):
-            await Recorder(record.db).write({record.key: Batch(predictions=both([1], hours, now))}, now)
+            await write_and_prune(
+                Recorder(record.db), {record.key: Batch(predictions=both([1], hours, now))}, now
+            )
         kept, oldest = await extent(record.db, PredictionRow.at)
         return kept, now - oldest
 

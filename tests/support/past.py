@@ -9,6 +9,7 @@ from golem.state.parts import Performance
 from golem.view import GolemView, Link, LinkStatus
 from service.history.journal import Batch
 from service.history.past.sampling import SAME_SECONDS
+from tests.support.recording import write_and_prune
 from tests.support.waiting import until
 
 AGES = ("at", "age_seconds", "nav_age_seconds", "record_age_seconds")
@@ -56,4 +57,4 @@ async def record(recorder, key, sampler, views):
     for at, view in views:
         batch = Batch()
         sampler.note(view, at, batch.samples)
-        await recorder.write({key: batch}, at)
+        await write_and_prune(recorder, {key: batch}, at)

@@ -38,6 +38,7 @@ from service.store.tables.accounts import GolemRow
 from service.store.tables.history import RecordRow, SavedStateRow
 from tests.support.accounts import new_user, scratch_core
 from tests.support.pool import serving
+from tests.support.recording import write_and_prune
 from tests.support.scripted import scripted, swap
 from tests.support.simulator import running
 from tests.support.waiting import until
@@ -57,7 +58,7 @@ class Shelves:
         for at, figure, value in levels:
             batch.bucket(at).holds = 60
             batch.bucket(at).add(str(figure), value, at)
-        await self.recorder.write({self.key: batch}, NOW)
+        await write_and_prune(self.recorder, {self.key: batch}, NOW)
 
     async def ids(self, query):
         return [record.id for record in (await self.reader.page(self.key, query)).items]

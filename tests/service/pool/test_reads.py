@@ -16,6 +16,7 @@ from golem.view import LinkStatus
 from service.history.reader import HistoryReader
 from service.history.recorder import Recorder
 from service.history.saved_resources import SavedResources
+from service.store.queue import WritePriority
 from tests.support.clock import let_pass
 from tests.support.pool import serving
 from tests.support.scripted import scripted, swap
@@ -224,6 +225,25 @@ async def test_flushes_share_one_write_of_the_golems_that_they_name(tmp_path):
 
         assert (await Recorder(service.core.database).restore()).keys() == set(keys[:2])
         assert [set(call.args[1]) for call in write.call_args_list] == [set(keys[:2])]
+
+
+async def test_a_flush_goes_before_other_history_and_waits_for_no_pruning(tmp_path):
+    pruning = asyncio.Event()
+
+    async def prune_for_ever(_recorder):
+        pruning.set()
+        await asyncio.Future()
+
+    with patch.object(Recorder, "prune", prune_for_ever):
+        async with serving(tmp_path) as service, scripted() as golem:
+            await pruning.wait()
+            key = await service.add(golem.url)
+            await until(lambda: service.state(key).heard_at)
+            with patch.object(Recorder, "write", autospec=True, side_effect=Recorder.write) as write:
+                await service.pool.flush([key])
+
+            assert [call.args[-1] for call in write.call_args_list] == [WritePriority.USUAL]
+            assert (await Recorder(service.core.database).restore()).keys() == {key}
 
 
 @pytest.mark.parametrize(("slow_seconds", "sizes"), [(3600, [1] * 8), (-1, [1, 2, 2, 2, 1])])

@@ -14,6 +14,7 @@ from service.store.tables.oracle import PredictionRow
 from tests.support.accounts import at_console, new_user, scratch_core
 from tests.support.harness import simulated_harness
 from tests.support.predictions import START, both
+from tests.support.recording import write_and_prune
 from tests.support.verbs import ssh
 
 
@@ -23,7 +24,7 @@ async def register(core):
 
 
 async def record(core, key, news):
-    await Recorder(core.database).write({key: Batch(predictions=news)}, news[-1].at)
+    await write_and_prune(Recorder(core.database), {key: Batch(predictions=news)}, news[-1].at)
 
 
 async def test_levels_are_per_user_never_lowered_and_survive_a_restart(tmp_path):
