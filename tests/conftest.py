@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import HealthCheck, settings
 
+from service.base.process import THREAD_TURN_SECONDS
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -31,7 +33,7 @@ def pytest_collection_finish():
     # As the server does. A full collection over all that was imported would stall a test's links.
     gc.freeze()
     gc.set_threshold(50_000)
-    sys.setswitchinterval(0.001)  # as the server does, so that the database's thread is not kept waiting
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
 
 
 @pytest.fixture(scope="session")

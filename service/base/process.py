@@ -18,7 +18,7 @@ import uvloop
 T = TypeVar("T")
 
 WANTED_OPEN_FILES = 65_536
-THREAD_TURN_SECONDS = 0.001
+THREAD_TURN_SECONDS = 0.0002
 OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Python's 700 would have every few frames pay for one
 MALLOC_ARENAS = 2
 _M_ARENA_MAX = -8  # from glibc's malloc.h
@@ -30,7 +30,7 @@ def run(main: Coroutine[Any, Any, T]) -> T:
     wanted = WANTED_OPEN_FILES if ceiling == resource.RLIM_INFINITY else min(ceiling, WANTED_OPEN_FILES)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
-    # The database's thread gets the interpreter only when the busy loop is made to hand it over.
+    # The database's thread needs the interpreter for each row, and a busy loop must be made to hand it over.
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     _share_heaps()
