@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from golem.history import (
@@ -33,7 +33,7 @@ from service.base.tasks import off_loop_if
 from service.history.buckets import FINEST, GRAINS, CurveWindow, curve, grain_for
 from service.history.trades import listing, summing
 from service.history.trades.scanning import TradeScans
-from service.store.bulk import one_of
+from service.store.bulk import fetch_all, one_of
 from service.store.database import Database
 from service.store.tables.history import BucketRow, RecordRow
 
@@ -51,6 +51,29 @@ _ORDERS: dict[Sort, tuple[Any, ...]] = {
     Sort.CATEGORY: (RecordRow.category.desc().nulls_last(), *_NEWEST),
     Sort.LABEL: (RecordRow.label.asc().nulls_last(), *_NEWEST),
 }
+
+# Each tick has every chart on a screen read again, so their statements are built once.
+_ITS_BUCKET = BucketRow.golem_id == bindparam("key")
+_BUCKETS = (
+    select(BucketRow.start, BucketRow.body)
+    .where(_ITS_BUCKET, BucketRow.step == bindparam("step"))
+    .where(BucketRow.start.between(bindparam("first"), bindparam("last")))
+    .order_by(BucketRow.start)
+)
+_COARSEST_FIRST = sorted(GRAINS, reverse=True)
+_FIRST_STARTS = select(
+    *(
+        select(func.min(BucketRow.start)).where(_ITS_BUCKET, BucketRow.step == step).scalar_subquery()
+        for step in _COARSEST_FIRST
+    )
+)
+_GAPS = (
+    select(RecordRow.body)
+    .where(RecordRow.golem_id == bindparam("key"), RecordRow.log == Gaps.name)
+    .where(RecordRow.at <= bindparam("until"))
+    .order_by(*_NEWEST)
+    .limit(MAX_GAPS)
+)
 
 
 class HistoryReader:
@@ -111,12 +134,8 @@ class HistoryReader:
             frame = CurveWindow(end - span, end, size, known)
             step = grain_for(span / size, now - frame.start)
             last = frame.now - step if series.whole_buckets else end
-            query = select(BucketRow.start, BucketRow.body).where(
-                BucketRow.golem_id == key,
-                BucketRow.step == step,
-                BucketRow.start.between(int(frame.start - step - 10 * SHORTEST_SPAN), int(last)),
-            )
-            rows = [(start, body) for start, body in await session.execute(query.order_by(BucketRow.start))]
+            first = int(frame.start - step - 10 * SHORTEST_SPAN)
+            rows = await fetch_all(session, _BUCKETS, key=key, step=step, first=first, last=int(last))
             gaps = await _gaps(session, key, frame.start, end)
         return await off_loop_if(len(rows) > MAX_ROWS_ON_LOOP, curve, series.figure, frame, step, rows, gaps)
 
@@ -158,17 +177,15 @@ def _records(bodies: Sequence[str], kind: type[Record]) -> tuple[Any, ...]:
 
 
 async def _gaps(session: AsyncSession, key: GolemKey, since: float, until: float) -> tuple[Gap, ...]:
-    query = select(RecordRow.body).where(*conditions([key], Gaps(until=until)))
-    bodies = (await session.scalars(query.order_by(*_NEWEST).limit(MAX_GAPS))).all()
+    bodies = [body for (body,) in await fetch_all(session, _GAPS, key=key, until=until)]
     return tuple(gap for gap in reversed(_records(bodies, Gap)) if (gap.until or math.inf) >= since)
 
 
 async def _recorded_since(session: AsyncSession, key: GolemKey, now: float) -> float:
     """The first bucket of the finest grain that still reaches back to the beginning."""
-    since = None
-    for step in sorted(GRAINS, reverse=True):
-        query = select(func.min(BucketRow.start)).where(BucketRow.golem_id == key, BucketRow.step == step)
-        first = await session.scalar(query)
+    since: tuple[int, int] | None = None
+    [starts] = await fetch_all(session, _FIRST_STARTS, key=key)
+    for step, first in zip(_COARSEST_FIRST, starts, strict=True):
         if first is None or (since is not None and now - first > GRAINS[step] - step):
             break
         if since is not None and first >= since[0] + since[1]:

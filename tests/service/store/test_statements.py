@@ -1,5 +1,6 @@
 """SQLite's statements, whose first rows are read as they run."""
 
+import gc
 import sqlite3
 from unittest.mock import patch
 
@@ -10,6 +11,7 @@ from sqlalchemy import delete, insert, select, text
 from service.base.errors import StoreError
 from service.base.settings import Settings
 from service.store.aiosqlite_hooks import PREFETCHED_ROWS
+from service.store.bulk import one_of, together
 from service.store.database import Database
 from service.store.tables.accounts import UserRow
 
@@ -59,3 +61,14 @@ async def test_a_result_that_was_left_unread_or_failed_holds_no_snapshot(databas
     other = sqlite3.connect(tmp_path / "bardo.db", timeout=0)
     assert other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
     other.close()
+
+
+def test_conditions_that_are_built_often_leave_no_cycle():
+    def build():
+        one_of(UserRow.id, [1, 2])
+        one_of(together(UserRow.id, UserRow.name), [(1, "ops")])
+
+    build()
+    gc.collect()
+    build()
+    assert gc.collect() == 0
