@@ -8,7 +8,7 @@ import structlog
 from sqlalchemy import delete, select
 
 from service.base.errors import StoreError
-from service.store.bulk import chunks, one_of, together, upsert
+from service.store.bulk import chunks, existing, one_of, together, upsert
 from service.store.changes import Changes, publish_each
 from service.store.database import Database
 from service.store.tables.accounts import NoteRow, UserRow
@@ -90,8 +90,7 @@ class UserData:
     async def _write(self, batch: dict[tuple[int, str], str | None]) -> None:
         """Store the changed values in a few statements, since every other writer waits meanwhile."""
         async with self._database.write() as session:
-            writers = {user_id for user_id, _ in batch}
-            users = set(await session.scalars(select(UserRow.id).where(one_of(UserRow.id, writers))))
+            users = await existing(session, UserRow.id, {user_id for user_id, _ in batch})
             for places in chunks([place for place, value in batch.items() if value is None]):
                 await session.execute(
                     delete(NoteRow).where(one_of(together(NoteRow.user_id, NoteRow.name), places)),

@@ -17,6 +17,7 @@ from service.base.tasks import Tasks
 from service.commands import store
 from service.commands.store import COMMANDS, NewCommand
 from service.commands.verdicts import CommandVerdict
+from service.store.bulk import existing
 from service.store.changes import publish_each
 from service.store.engines import BUSY_SECONDS
 from service.store.tables.accounts import GolemRow
@@ -111,8 +112,7 @@ class PendingAudit:
 async def _store(session: AsyncSession, batch: list[tuple[NewCommand, CommandVerdict]]) -> None:
     sent = select(CommandRow).where(CommandRow.wire_id.in_([command.wire_id for command, _ in batch]))
     opened = {row.wire_id: row for row in await session.scalars(sent)}
-    registered = select(GolemRow.id).where(GolemRow.id.in_({command.golem.key for command, _ in batch}))
-    keys = set(await session.scalars(registered))
+    keys = await existing(session, GolemRow.id, {command.golem.key for command, _ in batch})
     new: list[tuple[NewCommand, CommandRow]] = []
     named: set[tuple[int, int, str | None]] = set()
     for command, verdict in batch:

@@ -23,7 +23,7 @@ from service.base.errors import StoreError
 from service.history.books.building import NamedSpans, build_names, build_sheets
 from service.history.books.holders import Holder
 from service.history.books.reopening import revisions_of
-from service.store.bulk import chunks, one_of, upsert
+from service.store.bulk import chunks, existing, one_of, upsert
 from service.store.database import Database
 from service.store.queue import WritePriority
 from service.store.tables.accounts import GolemRow
@@ -186,7 +186,7 @@ class Pages:
         with suppress(StoreError):
             async with self._database.write(WritePriority.HISTORY, LOCK_SECONDS) as session:
                 revisions = await revisions_of(session, pages)
-                present = set(await session.scalars(select(GolemRow.id).where(one_of(GolemRow.id, pages))))
+                present = await existing(session, GolemRow.id, pages)
                 rows = [
                     {"golem_id": one.key, **place, "stamp": one.stamp, **pages[one.key]._asdict()}
                     for one in holders
