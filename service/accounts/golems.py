@@ -18,7 +18,7 @@ from service.accounts.route import MAIN
 from service.accounts.short_names import claim_names
 from service.base.errors import BardoError, NotFound
 from service.net.route_address import origin, read_address
-from service.store.changes import publish
+from service.store.changes import publish, publish_each
 from service.store.keys.sealed_places import token_place
 from service.store.tables.accounts import IS_REMOVED, REMOVED_MARK, GolemRow
 from service.store.tables.routes import RouteRow
@@ -52,7 +52,7 @@ async def add_golem(
         parent_id=parent,
         created_at=time.time(),
     )
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         owned = select(func.count()).where(GolemRow.owner_id == owner.user_id, ~IS_REMOVED)
         if await session.scalar(owned.where(GolemRow.name == name)):
             raise BardoError(f"{owner.name} already has a Golem called {name}. Change it with `golem set`.")
@@ -65,7 +65,6 @@ async def add_golem(
             await beside(session, row)
         _audit(session, owner, "golem.add", f"{owner.name}/{name}", row, row.url)
         await publish(session, *_change_of([row.id], beside))
-    await core.changes.catch_up()
     return core.access.golems[GolemKey(row.id)]
 
 
@@ -111,10 +110,10 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
         row = await golem_row(session, key)
         row.name = name
         directory = core.access.directory
-        for user_id, grants in directory.grants.items():
-            if key in grants and user_id != golem.owner_id:
-                await claim_names(session, directory, user_id, [(golem.owner, name)])
-                await publish(session, ONE_USER, user_id)
+        grantees = [user for user, held in directory.grants.items() if key in held and user != golem.owner_id]
+        for user_id in grantees:
+            await claim_names(session, directory, user_id, [(golem.owner, name)])
+        await publish_each(session, ONE_USER, grantees)
         _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
     return core.access.golems[key]
 

@@ -101,7 +101,7 @@ async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
     async with core.database.read() as session:  # a wrong guess never takes the writer's turn
         if await session.scalar(query) is None:
             raise NoSuchInvitation
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         row = await session.scalar(query.with_for_update())
         if row is None:
             raise NoSuchInvitation
@@ -118,5 +118,4 @@ async def redeem(core: Core, code: str, key: PublicKey, address: str) -> Caller:
         caller = Caller(user_id=user.id, name=user.name, fingerprint=key.fingerprint, address=address)
         audit.record(session, caller, "invite.redeem", user.name, f"from {row.inviter}", user_id=user.id)
         await publish(session, ONE_USER, user.id)
-    await core.changes.catch_up()
     return caller

@@ -52,13 +52,12 @@ async def add_user(
     """Add a user. Given keys, the user is made only if at least one of them is good."""
     require_admin(core, actor)
     check_name(name, "user")
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         user = await create_user(session, actor, name, admin=admin)
         await publish(session, ONE_USER, user.id)
         results = [await store_key(core, session, actor, user, key, Role.OWNER) for key in keys]
         if keys and not any(result.outcome == "added" for result in results):
             await session.rollback()
-    await core.changes.catch_up()
     return results
 
 

@@ -55,26 +55,24 @@ async def claim(core: Core, sign_in: int, token: str) -> RenewalClaim | None:
 
 
 async def store_renewal(core: Core, sign_in: int, tokens: Tokens) -> None:
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         if row := await session.get(SignInRow, sign_in, with_for_update=True):
             for golem in await _publish_holders(core, session, row):
                 seal_token(core, golem, tokens.access)
             _fill(core, row, tokens)
-    await core.changes.catch_up()
 
 
 async def store_delay(core: Core, held: RenewalClaim, seconds: float, lapsed: str | None) -> None:
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         if row := await _still_claimed(session, held):
             row.claimed_until = row.renew_at = time.time() + seconds
             row.lapsed = lapsed
             await _publish_holders(core, session, row)
-    await core.changes.catch_up()
 
 
 async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
     """Record that a sign-in has ended. Its Golems keep their token, so that a halt may still pass."""
-    async with core.database.write() as session:
+    async with core.changes.transaction() as session:
         if row := await _still_claimed(session, held):
             row.sealed_refresh, row.sealing_key_id, row.lapsed = None, None, why
             owner = core.access.directory.users[row.owner_id].name
@@ -83,7 +81,6 @@ async def store_end(core: Core, held: RenewalClaim, why: str) -> None:
                 audit.record(
                     session, None, "golem.lapsed", name, why, user_id=row.owner_id, golem_id=golem.id
                 )
-    await core.changes.catch_up()
 
 
 async def discard_unheld(core: Core) -> None:

@@ -93,9 +93,15 @@ class Changes:
     @asynccontextmanager
     async def writing(self, topic: str, subject: int | None = None) -> AsyncIterator[AsyncSession]:
         """A transaction that is announced to other processes, and that this one knows of on leaving."""
-        async with self._database.write() as session:
+        async with self.transaction() as session:
             yield session
             await publish(session, topic, subject)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncSession]:
+        """Like `writing`, for a caller who learns what changed as it writes, and publishes that itself."""
+        async with self._database.write() as session:
+            yield session
         await self.catch_up()
 
     async def catch_up(self) -> bool:
