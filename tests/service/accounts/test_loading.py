@@ -89,6 +89,15 @@ async def test_a_change_of_one_user_or_golem_reads_no_other(tmp_path):
         assert core.access.directory == await stored(core)
 
 
+async def test_new_golems_are_listed_by_age(tmp_path):
+    async with scratch_core(tmp_path) as core:
+        ops = await new_user(core, "ops")
+        for name in ("quill", "wren"):
+            await golems.add_golem(core, ops, name, f"{URL}/{name}", "token")
+
+        assert [one.name for one in core.access.roster(ops)] == ["quill", "wren"]
+
+
 async def test_a_grant_is_not_lost_when_its_golem_is_heard_of_later(tmp_path):
     async with scratch_core(tmp_path) as core, scratch_core(tmp_path) as other:
         ops, ada = await new_user(core, "ops"), await new_user(core, "ada")
