@@ -15,6 +15,9 @@ class Planned(IStrategy):
     stoploss = -0.1
     position_adjustment_enable = True
 
+    def bot_start(self, **_):
+        self._added_to = set()
+
     def bot_loop_start(self, current_time, **_):
         file = Path(self.config["user_data_dir"]) / "plan.json"
         while (plan := json.loads(file.read_text()))["frozen"]:
@@ -50,7 +53,9 @@ class Planned(IStrategy):
 
     def adjust_trade_position(self, trade, **_):
         if self.plan["scale"] and not trade.has_open_orders:
-            if trade.nr_of_successful_entries == 1:
+            # Once only: a paused bot adds nothing, and the trade must still go on to its exit.
+            if trade.nr_of_successful_entries == 1 and trade.id not in self._added_to:
+                self._added_to.add(trade.id)
                 return trade.stake_amount / 2, "add"
             if trade.nr_of_successful_exits == 0:
                 return -trade.stake_amount / 3, "trim"
