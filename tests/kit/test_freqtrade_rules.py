@@ -8,7 +8,7 @@ import pytest
 from bardo_kit.freqtrade.control import STARTING_SECONDS, Control, Reading
 from bardo_kit.freqtrade.figure_reader import PriceWatch
 from bardo_kit.freqtrade.figures import figures_of
-from bardo_kit.freqtrade.fills import fills_of
+from bardo_kit.freqtrade.fills import fills_of, is_booked
 from bardo_kit.freqtrade.memory import find_memory
 from tests.support.freqtrade.answers import order, remembered, trade
 
@@ -89,6 +89,22 @@ def test_exits_add_up_to_freqtrades_profit_and_none_is_reported_twice(seed):
     assert [fill["effect"] for fill in fills] == ["opens"] + ["reduces"] * exits
     assert sum(Decimal(fill["pnl"]) for fill in fills[1:]) == profit
     assert [fill["closes"] for fill in fills[1:]] == [False] * (exits - 1) + [True]
+
+
+def test_a_position_sold_twice_across_a_crash_gives_both_sales_and_freqtrades_profit():
+    """The figures are those of a dry run that was killed between storing an exit and closing its trade."""
+    sides = [("buy", "3160.53"), ("sell", "3158.18"), ("sell", "3160.46")]
+    orders = [order(number, side, "0.03013", price) for number, (side, price) in enumerate(sides, 1)]
+    figures = {"amount": "0.03013", "open_rate": "3160.53", "fee_open": "0.001", "fee_close": "0.001"}
+    figures = {name: Decimal(text) for name, text in figures.items()}
+    closed = trade(orders=orders, is_open=False, close_profit_abs=Decimal("-0.45374876"), **figures)
+
+    assert not is_booked(trade(orders=orders[:2], **figures))
+    assert [(one["fee"], one.get("pnl"), one.get("closes")) for one in fills_of(closed, {}.get)] == [
+        ("0.0952267689", None, None),
+        ("0.0951559634", "-0.26118823", False),
+        ("0.0952246598", "-0.19256053", True),
+    ]
 
 
 @pytest.mark.parametrize("change", [{"paper": False}, {"unit": "BTC"}, {"first_start": "friday"}])

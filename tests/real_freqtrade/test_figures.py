@@ -73,7 +73,7 @@ async def test_the_report_by_day_equals_its_daily(tmp_path):
         bot.plan(enter=False)
         await soon(bot.positions, lambda held: not held)
         # Its first two trades move to either side of a midnight, some days back.
-        bot.kill()
+        await asyncio.to_thread(bot.kill_between_passes)
         midnight = datetime.now(UTC).replace(
             hour=0, minute=0, second=0, microsecond=0, tzinfo=None
         ) - timedelta(2)

@@ -93,7 +93,7 @@ async def test_a_killed_bot_pages_and_takes_the_halt_that_waited_for_it(tmp_path
     async with running_bot(tmp_path, plan={"hold_seconds": 3}) as bot, watching(bot, tmp_path) as team:
         await soon(bot.closed)
 
-        bot.kill()
+        await asyncio.to_thread(bot.kill_between_passes)
         assert (await team.page("silence"))["severity"] == "critical"
         assert team.pages() == [("silence", "critical")]
         assert "not confirmed" in (await team.run("halt bot --wait 2")).out

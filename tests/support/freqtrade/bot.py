@@ -165,6 +165,15 @@ class Bot:
             self._process.kill()
             self._process.wait()
 
+    def kill_between_passes(self):
+        """Killed inside an exit, freqtrade keeps the order, not the close, and a dry run sells twice."""
+        hanging = self.folder / "hanging"
+        hanging.unlink(missing_ok=True)
+        self.plan(frozen=True)
+        until(hanging.exists)
+        self.kill()
+        self.plan(frozen=False)
+
     def __enter__(self):
         return self
 

@@ -21,6 +21,7 @@ class Planned(IStrategy):
     def bot_loop_start(self, current_time, **_):
         file = Path(self.config["user_data_dir"]) / "plan.json"
         while (plan := json.loads(file.read_text()))["frozen"]:
+            file.with_name("hanging").touch()
             time.sleep(0.1)
         self.plan = plan
         if not plan["locks"]:
