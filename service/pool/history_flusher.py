@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import structlog
 
@@ -40,6 +41,14 @@ SOONEST_SECONDS = 0.25  # between two rounds, however it is hurried
 log = structlog.get_logger()
 
 
+class _Terms(NamedTuple):
+    """How one flush writes."""
+
+    save_interval: float  # between two copies of a Golem's state
+    rank: WritePriority = WritePriority.HISTORY
+    held_back: Callable[[], Container[GolemKey]] = tuple
+
+
 class HistoryFlusher:
     def __init__(self, recorder: Recorder, members: Mapping[GolemKey, GolemTasks], timing: Timing) -> None:
         self._recorder = recorder
@@ -54,7 +63,6 @@ class HistoryFlusher:
         self.hurry = asyncio.Event()  # begins the next round early
         self._round = 0
         self._bulk = 1
-        self._rank = WritePriority.HISTORY  # of whoever holds the lock
 
     def start(self) -> None:
         self._tasks.start(self._run())
@@ -64,7 +72,7 @@ class HistoryFlusher:
             await self._tasks.stop()
             for member in self._members.values():
                 member.live.journal.note_parting(member.live.latest, time.time())
-            await self._flush(0, list(self._members.values()))
+            await self._flush(list(self._members.values()), _Terms(save_interval=0))
         with suppress(StoreError):
             await self._recorder.watching_until(0, _fences(self._members.values()))
 
@@ -79,13 +87,8 @@ class HistoryFlusher:
     async def _flush_wanted(self) -> None:
         async with self._lock:
             wanted, self._wanted, self._asked = self._wanted, set(), None
-            self._rank = WritePriority.USUAL
-            try:
-                await self._flush(
-                    self._save_interval, [one for key, one in self._members.items() if key in wanted]
-                )
-            finally:
-                self._rank = WritePriority.HISTORY
+            members = [one for key, one in self._members.items() if key in wanted]
+            await self._flush(members, _Terms(self._save_interval, WritePriority.USUAL))
 
     async def _run(self) -> None:
         renew_at = 0.0
@@ -96,7 +99,7 @@ class HistoryFlusher:
             self._round += 1
             for some in chunks(self._due(), GOLEMS_PER_TRANSACTION * self._bulk):
                 async with self._lock:  # a verb that waits for its Golems gets in between
-                    await self._flush(self._save_interval, some, self.unsettled)
+                    await self._flush(some, _Terms(self._save_interval, held_back=self.unsettled))
             try:
                 await self._recorder.prune()  # outside the lock, so that no verb waits for it
             except Exception:
@@ -123,24 +126,15 @@ class HistoryFlusher:
             or member.live.journal.is_pressing(member.live.latest)
         ]
 
-    async def _flush(
-        self,
-        save_interval: float,
-        members: Sequence[GolemTasks],
-        held_back: Callable[[], Container[GolemKey]] = tuple,
-    ) -> None:
+    async def _flush(self, members: Sequence[GolemTasks], terms: _Terms) -> None:
         """Write what these journals hold now. Those with a backlog take turns, a batch at a time."""
         for _ in range(1 + max((member.live.journal.backlog for member in members), default=0)):
             behind = [member for member in members if member.live.journal.backlog]
-            await self._write_oldest(save_interval, members, held_back)
+            await self._write_oldest(members, terms)
             members = [] if self._failing else behind
 
-    async def _write_oldest(
-        self,
-        save_interval: float,
-        members: Sequence[GolemTasks],
-        held_back: Callable[[], Container[GolemKey]],
-    ) -> None:
+    async def _write_oldest(self, members: Sequence[GolemTasks], terms: _Terms) -> None:
+        save_interval, rank, held_back = terms
         batches: dict[GolemTasks, Batch] = {}
         weight, dealers, unsettled = 0, 0, held_back()
         for member in members:
@@ -151,16 +145,16 @@ class HistoryFlusher:
                 weight, dealers = weight + batch.weight, dealers + bool(batch.dealings)
             share = max(len(batches) / GOLEMS_PER_TRANSACTION, weight / WEIGHT_PER_TRANSACTION)
             if share >= self._bulk or dealers >= DEALERS_PER_TRANSACTION:
-                await self._write(batches)
+                await self._write(batches, rank)
                 batches, weight, dealers, unsettled = {}, 0, 0, held_back()
         if batches:
-            await self._write(batches)
+            await self._write(batches, rank)
 
-    async def _write(self, batches: dict[GolemTasks, Batch]) -> None:
+    async def _write(self, batches: dict[GolemTasks, Batch], rank: WritePriority) -> None:
         began = time.monotonic()
         try:
             by_key = {member.live.golem.key: batch for member, batch in batches.items()}
-            await self._recorder.write(by_key, time.time(), _fences(batches), self._rank)
+            await self._recorder.write(by_key, time.time(), _fences(batches), rank)
         except StoreError as error:
             if not self._failing:
                 log.error("history waits for the store", reason=str(error))
@@ -168,7 +162,7 @@ class HistoryFlusher:
             for member, batch in batches.items():
                 member.live.journal.put_back(batch)
         except Exception:
-            await self._write_one_by_one(batches)
+            await self._write_one_by_one(batches, rank)
         else:
             self._failing = False
             self._bulk = BULK_WHEN_SLOW if time.monotonic() - began > SLOW_SECONDS else 1
@@ -180,7 +174,7 @@ class HistoryFlusher:
                 if Trades.name in logs:
                     member.query_cache.outdate(reads_trades, soon=True)
 
-    async def _write_one_by_one(self, batches: dict[GolemTasks, Batch]) -> None:
+    async def _write_one_by_one(self, batches: dict[GolemTasks, Batch], rank: WritePriority) -> None:
         """Write each batch alone, and drop one that fails, so that it holds up no other."""
         if len(batches) == 1:
             [(member, batch)] = batches.items()
@@ -193,7 +187,7 @@ class HistoryFlusher:
                 member.live.mark_gap(min(times), max(times), "Bardo could not record it")
             return
         for member, batch in batches.items():
-            await self._write({member: batch})
+            await self._write({member: batch}, rank)
 
 
 def _fences(members: Iterable[GolemTasks]) -> Fences:

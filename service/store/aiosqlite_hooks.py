@@ -1,8 +1,9 @@
-"""Every use of aiosqlite's private parts: a statement takes one call to its thread, in place of four.
+"""Every use of aiosqlite's private parts: a statement takes one turn of the loop, in place of eight.
 
-Each call waits for two turns of the loop. On a busy server those waits are most of a transaction's time.
+On a busy server, the waits for those turns are most of a transaction's time.
 """
 
+import asyncio
 import sqlite3
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -67,13 +68,40 @@ class _PrefetchingCursor(aiosqlite.Cursor):
         self._cursor.close()
 
 
-class _Connection(aiosqlite.Connection):
+class _PromptFuture(asyncio.Future[Any]):
+    """Resumes its task as the result is set, and not a turn later. Only a loop's callback may set it."""
+
+    def set_result(self, result: Any) -> None:
+        waiting = list(self._callbacks or ())
+        for resume, _ in waiting:
+            self.remove_done_callback(resume)
+        super().set_result(result)
+        for resume, context in waiting:
+            context.run(resume, self)
+
+
+class Connection(aiosqlite.Connection):
+    _is_idle = False  # after a cancel, the thread may have yet to begin a transaction
+
     def cursor(self) -> _PrefetchingCursor:  # type: ignore[override]
         return _PrefetchingCursor(self)
+
+    async def rollback(self) -> None:
+        if not self._is_idle or self.in_transaction:  # the pool asks for one after each commit
+            await super().rollback()
+
+    async def _execute(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        if not self._running or not self._connection:
+            raise ValueError("Connection closed")
+        self._is_idle, answer = False, _PromptFuture()
+        self._tx.put_nowait((answer, partial(function, *arguments, **options)))
+        result = await answer
+        self._is_idle = True
+        return result
 
 
 def connect(*arguments: Any, **options: Any) -> aiosqlite.Connection:
     """Like `aiosqlite.connect`. Its thread is a daemon, as SQLAlchemy would make it."""
-    connection = _Connection(partial(sqlite3.connect, *arguments, **options), PREFETCHED_ROWS)
+    connection = Connection(partial(sqlite3.connect, *arguments, **options), PREFETCHED_ROWS)
     connection._thread.daemon = True
     return connection

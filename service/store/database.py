@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Final, Self
 
@@ -128,8 +128,13 @@ class Database:
         # A session's own would go back to the pool inside the commit, unguarded against a cancel.
         async with self._writer.connect() as connection:
             await connection.execution_options(lock_seconds=lock_seconds)
-            async with AsyncSession(connection, expire_on_commit=False) as session:
+            async with AsyncExitStack() as on_failure:
+                session = await on_failure.enter_async_context(
+                    AsyncSession(connection, expire_on_commit=False)
+                )
                 await session.connection()  # waits for the lock
                 with self.queue.holding_the_lock():
                     yield session
                     await session.commit()
+                on_failure.pop_all()
+            session.sync_session.close()  # nothing is left to wait for, and the other way takes three turns

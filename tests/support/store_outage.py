@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from unittest.mock import patch
 
-import aiosqlite
+from service.store.aiosqlite_hooks import Connection
 
 FAULTS = {
     "locked": (sqlite3.SQLITE_BUSY, "database is locked"),
@@ -48,7 +48,7 @@ class Outage:
 
 @contextmanager
 def outages():
-    outage, execute = Outage(), aiosqlite.Connection._execute
+    outage, execute = Outage(), Connection._execute
 
     async def failing(connection, function, *args, **options):
         statement = args[0] if args and isinstance(args[0], str) else ""
@@ -59,5 +59,5 @@ def outages():
             raise
         return await execute(connection, function, *args, **options)
 
-    with patch.object(aiosqlite.Connection, "_execute", failing):
+    with patch.object(Connection, "_execute", failing):
         yield outage

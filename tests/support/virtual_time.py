@@ -10,10 +10,10 @@ from contextlib import ExitStack
 from functools import wraps
 from unittest.mock import patch
 
-import aiosqlite
 from sqlalchemy.dialects.sqlite.aiosqlite import AsyncAdapt_aiosqlite_connection as Adapter
 
 from service.alerts.service import AlertService
+from service.store.aiosqlite_hooks import Connection
 
 TURN_SECONDS = 0.00002  # that each turn of the loop takes, so that no two things happen at once
 
@@ -79,8 +79,6 @@ def run(work, began_at):
         stack.enter_context(patch.object(AlertService.__init__, "__defaults__", (wall,)))
         stack.enter_context(patch.object(Adapter, "isolation_level", isolation.setter(set_isolation)))
         for name in ("_execute", "_connect", "close"):
-            stack.enter_context(
-                patch.object(aiosqlite.Connection, name, counted(getattr(aiosqlite.Connection, name)))
-            )
+            stack.enter_context(patch.object(Connection, name, counted(getattr(Connection, name))))
         with asyncio.Runner(loop_factory=lambda: Loop(selector)) as runner:
             return runner.run(work())

@@ -1,16 +1,17 @@
 """SQLite's statements, whose first rows are read as they run."""
 
+import asyncio
 import gc
 import sqlite3
+import threading
 from unittest.mock import patch
 
-import aiosqlite
 import pytest
-from sqlalchemy import delete, insert, select, text
+from sqlalchemy import delete, insert, inspect, select, text
 
 from service.base.errors import StoreError
 from service.base.settings import Settings
-from service.store.aiosqlite_hooks import PREFETCHED_ROWS
+from service.store.aiosqlite_hooks import PREFETCHED_ROWS, Connection, connect
 from service.store.bulk import one_of, together
 from service.store.database import Database
 from service.store.tables.accounts import UserRow
@@ -43,12 +44,53 @@ async def test_every_row_comes_once_however_it_is_read(database, count):
 
 
 async def test_a_statement_takes_one_call_to_the_thread(database):
-    execute = aiosqlite.Connection._execute
+    execute = Connection._execute
     async with database.write() as session:
-        with patch.object(aiosqlite.Connection, "_execute", autospec=True, side_effect=execute) as calls:
+        with patch.object(Connection, "_execute", autospec=True, side_effect=execute) as calls:
             await session.execute(insert(UserRow).values(name="ops", admin=False, created_at=0))
             assert list(await session.scalars(IDS)) == [1]
     assert calls.call_count == 2
+
+
+async def test_a_committed_write_needs_no_rollback_and_lets_go_of_its_rows(database):
+    await add_users(database, 1)
+    user, execute = UserRow(name="ops", admin=False, created_at=0), Connection._execute
+    with patch.object(Connection, "_execute", autospec=True, side_effect=execute) as calls:
+        async with database.write() as session:
+            session.add(user)
+
+    assert calls.call_args.args[1].__name__ == "commit"
+    assert inspect(user).detached
+
+
+async def test_a_task_goes_on_in_the_turn_in_which_its_answer_arrives(tmp_path):
+    loop, order = asyncio.get_running_loop(), []
+    hand_over = loop.call_soon_threadsafe
+
+    def with_a_witness(set_result, *arguments):
+        hand_over(lambda: (loop.call_soon(order.append, "next turn"), set_result(*arguments)))
+
+    async with connect(tmp_path / "other.db") as connection:
+        with patch.object(loop, "call_soon_threadsafe", with_a_witness):
+            await connection.commit()
+        assert order == []
+        await asyncio.sleep(0)
+        assert order == ["next turn"]
+
+
+async def test_a_transaction_that_a_cancelled_call_begins_is_rolled_back(tmp_path):
+    released = threading.Event()
+    async with connect(tmp_path / "other.db", isolation_level=None) as connection:
+        await connection.commit()
+        late = asyncio.create_task(
+            connection._execute(lambda: released.wait() and connection._conn.execute("BEGIN"))
+        )
+        await asyncio.sleep(0)
+        late.cancel()
+        asyncio.get_running_loop().call_soon(released.set)
+        await connection.rollback()
+
+        assert not await connection._execute(lambda: connection.in_transaction)
 
 
 async def test_a_result_that_was_left_unread_or_failed_holds_no_snapshot(database, tmp_path):
