@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 from textual.events import Event
 
-from app.terminal.hooks import SequenceParser
+from app.terminal.hooks import parse_sequence
 from app.terminal.splitter import MAX_PASTE_CHARS, MAX_SEQUENCE_CHARS, Pasted, Splitter
 from golem.items import Envelope
 from golem.reducer import reduce
@@ -42,7 +42,7 @@ def wire(data: bytes) -> None:
 
 def terminal(data: bytes) -> None:
     """Pieces are bounded, and nothing is held for good."""
-    splitter, parser = Splitter(), SequenceParser()
+    splitter = Splitter()
     pieces, now = [], 0.0
     for packet in data.split(PACKET_END):
         now += len(packet) % 4 * 0.06
@@ -52,7 +52,7 @@ def terminal(data: bytes) -> None:
             assert len(piece.text) <= MAX_PASTE_CHARS and not {"\r", "\0"} & set(piece.text)
         else:
             assert 0 < len(piece) <= MAX_SEQUENCE_CHARS
-            parser.parse(piece, (Event,))
+            parse_sequence(piece, (Event,))
     assert splitter.due is None
 
 

@@ -28,24 +28,24 @@ vars(textual.app).update(redirect_stdout=nullcontext, redirect_stderr=nullcontex
 _PARSED_CSS: LRUCache[tuple[Any, ...], list[RuleSet]] = LRUCache(64)
 
 
-class SequenceParser:
-    """Textual's knowledge of what terminals send, without its waiting and its ways to fail."""
+class _Parser(XTermParser):
+    # Without its cache, which would keep parsers, their events and the apps that those were made in.
+    _parse_extended_key = XTermParser._parse_extended_key.__wrapped__  # type: ignore[assignment]
 
-    def __init__(self) -> None:
-        self._parser = XTermParser()
 
-    def parse(self, sequence: str, wanted: tuple[type[Message], ...]) -> list[Message]:
-        """The `wanted` events in one whole sequence."""
-        try:
-            # An event remembers the app that it was made in, and the parser caches events for good.
-            found = Context().run(list, self._parser.feed(sequence))
-        except Exception:
-            found = []
-        if found and all(isinstance(event, wanted) for event in found):
-            return found
-        # It has raised and is dead, or waits for more, or has taken a forged size report to heart.
-        self._parser = XTermParser()
+def parse_sequence(sequence: str, wanted: tuple[type[Message], ...]) -> list[Message]:
+    """Return the `wanted` events in one whole sequence, as Textual understands it.
+
+    A parser is used once: it may raise and be dead, or wait for more, or take a forged size report to heart.
+    """
+    parser = _Parser()
+    try:
+        found = Context().run(list, parser.feed(sequence))  # or an event would have some app as its sender
+    except Exception:
         return []
+    finally:
+        parser._gen.close()  # it is in a cycle with the parser
+    return found if all(isinstance(event, wanted) for event in found) else []
 
 
 class _BareScreen(Screen[None]):

@@ -9,7 +9,7 @@ from textual import events
 from textual.message import Message
 
 from app.shell.shell import Shell
-from app.terminal.hooks import SequenceParser
+from app.terminal.hooks import parse_sequence
 from app.terminal.questions import is_answer
 from app.terminal.splitter import ESC, Pasted, Piece, Splitter
 
@@ -50,7 +50,6 @@ class InputReader:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._splitter = Splitter()
-        self._parser = SequenceParser()
         self._deliver: Callable[[Message], object] | None = None
         self._waiting: deque[Input] = deque()
         self._weight = 0
@@ -128,9 +127,9 @@ class InputReader:
             return [events.Key(piece, piece)]  # Textual names keys as Unicode does, and has none for some
         if is_answer(piece):
             return [TerminalAnswer(piece)]
-        found = self._parser.parse(piece, _WANTED)
+        found = parse_sequence(piece, _WANTED)
         if not found and len(piece) == 2:
-            plain = self._parser.parse(piece[1], _WANTED)
+            plain = parse_sequence(piece[1], _WANTED)
             return [events.Key(f"alt+{key.key}", None) for key in plain if isinstance(key, events.Key)]
         return found
 

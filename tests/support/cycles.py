@@ -1,8 +1,10 @@
 """Finds what only the garbage collector could free, which a server does not look for among old objects."""
 
 import gc
+import weakref
 from collections import Counter
 from contextlib import contextmanager
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 # The test's own clients share the process, so of asyncssh and aiohttp only the server's side counts.
 OURS = (
@@ -13,6 +15,7 @@ OURS = (
     "aiohttp.web",
     "asyncssh.connection.SSHS",
 )
+PAUSABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 
 
 @contextmanager
@@ -23,8 +26,13 @@ def cycles_left():
     gc.disable()
     try:
         yield found
+        # A collection closes these, which breaks their cycles before it could save them.
+        paused = [
+            (weakref.ref(one), one.__qualname__) for one in gc.get_objects() if isinstance(one, PAUSABLE)
+        ]
         gc.set_debug(gc.DEBUG_SAVEALL)
         gc.collect()
+        found.update(name for alive, name in paused if alive() is None)
         names = (f"{type(one).__module__}.{type(one).__qualname__}" for one in gc.garbage)
         found.update(name for name in names if name.startswith(OURS))
     finally:

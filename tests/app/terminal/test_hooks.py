@@ -10,12 +10,14 @@ import weakref
 
 import pytest
 from textual import events
+from textual._xterm_parser import XTermParser
 from textual.css import stylesheet
 
 from app.terminal import modes
 from app.terminal.driver import ConnectionDriver
-from app.terminal.hooks import SequenceParser, SharedProcessApp
+from app.terminal.hooks import SharedProcessApp, parse_sequence
 from app.terminal.input_reader import InputReader
+from tests.support.cycles import cycles_left
 from tests.support.waiting import until
 
 
@@ -124,7 +126,7 @@ async def test_the_driver_opens_no_browser_and_saves_no_file(tmp_path, monkeypat
     assert opened == list(tmp_path.iterdir()) == []
 
 
-async def test_the_key_cache_keeps_no_app_alive():
+async def test_a_parsed_key_keeps_no_app_alive():
     gone = weakref.ref(await ran(lambda app: app.input_reader.feed(b"\x1b[1;5A"), stays=True))
 
     def is_collected():
@@ -134,11 +136,21 @@ async def test_the_key_cache_keeps_no_app_alive():
     assert await until(is_collected, every=0.05)
 
 
-def test_the_parser_is_replaced_when_it_raises():
-    parser = SequenceParser()
+@pytest.mark.parametrize("sequence", ["q", "\x1b[1;5A", "\x1b[<0;3;4M", "\x1b[1;", "\x1b[9999999u"])
+def test_a_parsed_sequence_leaves_no_parser_behind(sequence):
+    def parsers():
+        return sum(isinstance(one, XTermParser) for one in gc.get_objects())
 
-    assert parser.parse("\x1b[9999999u", (events.Key,)) == []
-    assert [event.key for event in parser.parse("\x1b[A", (events.Key,))] == ["up"]
+    with cycles_left() as left:
+        before = parsers()
+        parse_sequence(sequence, (events.Key,))
+        assert parsers() == before
+    assert left == {}
+
+
+def test_a_sequence_that_makes_the_parser_raise_does_not_spoil_the_next():
+    assert parse_sequence("\x1b[9999999u", (events.Key,)) == []
+    assert [event.key for event in parse_sequence("\x1b[A", (events.Key,))] == ["up"]
 
 
 def test_textuals_variables_are_not_obeyed():
