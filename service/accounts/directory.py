@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +17,12 @@ ACCOUNTS = "accounts"  # anything
 ONE_USER = "accounts.user"  # a user's row, keys, short names and the grants that they hold
 ONE_GOLEM = "accounts.golem"  # a Golem's row, routes and sign-in
 IDENTITY = "accounts.identity"  # the id that a Golem reports
+MAX_NAMED_SUBJECTS = 3  # in one change: each costs a reading, and a call of all who follow the directory
+
+
+def topic_and_subjects(topic: str, subjects: Collection[int]) -> tuple[str, Collection[int | None]]:
+    """Return what to publish for a change of these subjects: each of a few, or else that anything changed."""
+    return (topic, subjects) if len(subjects) <= MAX_NAMED_SUBJECTS else (ACCOUNTS, [None])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,14 @@ from golem.view import GolemKey
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ACCOUNTS, IDENTITY, ONE_GOLEM, ONE_USER, RegisteredGolem
+from service.accounts.directory import (
+    ACCOUNTS,
+    IDENTITY,
+    ONE_GOLEM,
+    ONE_USER,
+    RegisteredGolem,
+    topic_and_subjects,
+)
 from service.accounts.names import check_name
 from service.accounts.removal import hide_golems, purge_removed
 from service.accounts.route import MAIN
@@ -113,7 +120,7 @@ async def rename_golem(core: Core, caller: Caller, key: GolemKey, name: str) -> 
         grantees = [user for user, held in directory.grants.items() if key in held and user != golem.owner_id]
         for user_id in grantees:
             await claim_names(session, directory, user_id, [(golem.owner, name)])
-        await publish_each(session, ONE_USER, grantees)
+        await publish_each(session, *topic_and_subjects(ONE_USER, grantees))
         _audit(session, caller, "golem.rename", golem.full_name, row, f"{golem.name} to {name}")
     return core.access.golems[key]
 

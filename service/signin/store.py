@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from service.accounts import audit
 from service.accounts.caller import Caller
 from service.accounts.core import Core
-from service.accounts.directory import ONE_GOLEM, token_digest
+from service.accounts.directory import ONE_GOLEM, token_digest, topic_and_subjects
 from service.accounts.golems import seal_token
 from service.signin.replies import Tokens
 from service.store.changes import publish_each
@@ -104,7 +104,7 @@ async def _still_claimed(session: AsyncSession, held: RenewalClaim) -> SignInRow
 async def _publish_holders(core: Core, session: AsyncSession, row: SignInRow) -> list[GolemRow]:
     """Announce a change of each Golem that holds the sign-in's token, and return them."""
     holders = await _holders(core, session, row)
-    await publish_each(session, ONE_GOLEM, [golem.id for golem in holders])
+    await publish_each(session, *topic_and_subjects(ONE_GOLEM, [golem.id for golem in holders]))
     return holders
 
 

@@ -90,11 +90,11 @@ class Connection(aiosqlite.Connection):
         if not self._is_idle or self.in_transaction:  # the pool asks for one after each commit
             await super().rollback()
 
-    async def _execute(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if not self._running or not self._connection:
             raise ValueError("Connection closed")
         self._is_idle, answer = False, _PromptFuture()
-        self._tx.put_nowait((answer, partial(function, *arguments, **options)))
+        self._tx.put_nowait((answer, partial(fn, *args, **kwargs)))
         result = await answer
         self._is_idle = True
         return result

@@ -89,6 +89,20 @@ async def test_a_change_of_one_user_or_golem_reads_no_other(tmp_path):
         assert core.access.directory == await stored(core)
 
 
+async def test_renaming_a_golem_that_many_share_does_not_read_each_of_them(tmp_path):
+    async with scratch_core(tmp_path) as core:
+        ops, updates = await new_user(core, "ops"), []
+        quill = await golems.add_golem(core, ops, "quill", URL)
+        for name in "abcdefgh":
+            await new_user(core, name)
+            await set_grants(core, ops, [quill.key], core.access.user(name), Role.VIEWER, None)
+        core.access.on_change(lambda: updates.append(core.access.directory))
+
+        await golems.rename_golem(core, ops, quill.key, "wren")
+
+        assert len(updates) <= 2 and core.access.directory == await stored(core)
+
+
 async def test_new_golems_are_listed_by_age(tmp_path):
     async with scratch_core(tmp_path) as core:
         ops = await new_user(core, "ops")
