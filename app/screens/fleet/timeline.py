@@ -289,11 +289,12 @@ class TimelineRows(HappeningTable):
     shows_selection = True
 
     def _choose_columns(self, timeline: Timeline, width: int, scene: Scene) -> None:
-        """Gives times and names no more room than they need, since on a phone the words have little."""
+        """Give times, names and kinds no more room than they need, since on a phone the words have little."""
         clock = len(scene.time(timeline.since))
         names = (len(golem_name(one.golem, scene).text) for one in timeline.golems)
         name = min(max([len("golem"), *names]), GOLEM_WIDTH) if timeline.money else GOLEM_WIDTH
-        columns = [replace(TIME, width=clock), Column("golem", name, self._golem, grow=1), WHAT, TEXT]
+        what = replace(WHAT, width=2 + max((len(LOOKS[kind].word) for kind in timeline.counts), default=2))
+        columns = [replace(TIME, width=clock), Column("golem", name, self._golem, grow=1), what, TEXT]
         if width >= NAV_FROM_WIDTH:
             columns.append(Column("mean nav", 14, self._nav, align="right"))
         self.columns, self._fitted = columns, (-1, ())

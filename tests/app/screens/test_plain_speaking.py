@@ -1,6 +1,7 @@
 """Screens offer only what can be done, say each thing once and in words, and keep what a figure means."""
 
 import re
+import time
 
 import numpy as np
 import pytest
@@ -254,12 +255,19 @@ def test_a_column_of_amounts_gives_up_its_cents_together(values, written):
     assert [amount(value, signed=True, room=10, beside=values[0]) for value in values] == written
 
 
+@pytest.mark.parametrize("local_hour", [1, 13], ids=["with dates", "within one day"])
+async def test_a_phones_timeline_names_each_market_whole(local_hour):
+    zone = f"Etc/GMT{(time.gmtime().tm_hour - local_hour + 12) % 24 - 12:+}"
+    async with harness_with_scenarios(["thriving", "declining"]) as (harness, _):
+        timeline = await harness.visit("fleet.timeline", PHONE, settings={"zone": zone})
+        assert re.search(r" sim(ulated)? *[─╷]", timeline.lines[3])
+        assert re.search(r"● trade  (buy|sell) ", timeline.text)
+        assert not re.search(r"(buy|sell) [\w/]*…", timeline.text)
+
+
 async def test_a_small_screen_cuts_none_of_our_own_labels():
     async with harness_with_scenarios(["thriving", "declining"]) as (harness, _):
         assert "decline" in (await harness.visit("hearth.overview", SMALL)).text
-        timeline = await harness.visit("fleet.timeline", PHONE)
-        assert re.search(r" sim(ulated)? *[─╷]", timeline.lines[3])
-        assert not re.search(r"(buy|sell) [\w/]*…", timeline.text)
         for screen, pane, tab, wanted in (
             ("hearth.overview", "Vitality", "2", r"vitality \d+\.\d%"),
             ("fate.graveyard", "Tombstones", "2", r"terminal \d+%"),
