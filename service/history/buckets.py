@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from golem.history import DAY, FLOWS, HOUR, Curve
 from golem.state import Gap
@@ -22,14 +23,15 @@ def trimmed(value: float) -> float:
     return round(value, 8) if abs(value) >= 0.01 else float(f"{value:.7g}")
 
 
-class BucketStats(NamedTuple):
+class BucketStats(Struct, frozen=True, array_like=True, gc=False):
     samples: int
     total: float
     low: float
     high: float
 
     def plus(self, other: "BucketStats") -> "BucketStats":
-        low, high = min(self.low, other.low), max(self.high, other.high)
+        low = self.low if self.low <= other.low else other.low  # `min` is several times slower
+        high = self.high if self.high >= other.high else other.high
         return BucketStats(self.samples + other.samples, trimmed(self.total + other.total), low, high)
 
 
@@ -56,8 +58,8 @@ class Bucket(Struct):
             self._set_word(figure, word)
 
     def _count(self, figure: str, tally: BucketStats) -> None:
-        if figure in self.numbers:
-            self.numbers[figure] = self.numbers[figure].plus(tally)
+        if known := self.numbers.get(figure):
+            self.numbers[figure] = known.plus(tally)
         elif len(self.numbers) < MAX_FIGURES:
             self.numbers[figure] = tally
 
@@ -144,7 +146,7 @@ def curve(
                 held[index] = standing
         if tally:
             for index, share in frame.shares(start, end):
-                part = tally._replace(total=tally.total * share) if flow else tally
+                part = replace(tally, total=tally.total * share) if flow else tally
                 before = heard[index]
                 heard[index] = before.plus(part) if before else part
     tallies = [new or old for new, old in zip(heard, held, strict=True)]
